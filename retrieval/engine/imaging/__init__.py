@@ -6,6 +6,7 @@ from retrieval.engine.imaging.frames import Display, Frame
 from retrieval.engine.imaging.header import Header
 from retrieval.engine.imaging.limits import NotAnImage
 from retrieval.engine.imaging.packing import pack, unpack
+from retrieval.engine.imaging.placement import Placement
 
 __all__ = [
     "Decoded",
@@ -14,6 +15,7 @@ __all__ = [
     "Header",
     "Levels",
     "NotAnImage",
+    "Placement",
     "decode",
     "decode_key",
     "key_index",

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrieval.engine.imaging.packing import Samples, pack, unpack
+from retrieval.engine.imaging.placement import Placement
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class Frame:
     display: Display = Display()
     #: Millimetres between stored rows, and between stored columns.
     spacing: tuple[float, float] | None = None
+    placement: Placement = Placement()
 
     @property
     def size(self) -> tuple[int, int]:
