@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import IO, Protocol
 
-from retrieval.engine.imaging import limits, pictures
+from retrieval.engine.imaging import limits, pictures, volumes
 from retrieval.engine.imaging.frames import Frame
 from retrieval.engine.imaging.header import Header
 
@@ -33,8 +33,11 @@ def key_index(frames: int) -> int:
     return (frames - 1) // 2
 
 
-def open_image(source: bytes | IO[bytes]) -> Opened:
-    """Read a file's header. A file object must be seekable, and stay open while frames are read."""
+def open_image(source: bytes | IO[bytes], *, as_mask: bool = False) -> Opened:
+    """Read a file's header. A file object must be seekable, and stay open while frames are read.
+
+    A segmentation, a dose grid or a page of text is `NotAnImage`, unless it is opened `as_mask`.
+    """
     file = io.BytesIO(source) if isinstance(source, bytes) else source
     limits.check_bytes(file.seek(0, io.SEEK_END))
     file.seek(0)
@@ -44,7 +47,7 @@ def open_image(source: bytes | IO[bytes]) -> Opened:
     if start[128:] == b"DICM" or _BARE_DICOM.match(start):
         from retrieval.engine.imaging.dicom.reader import Dicom
 
-        return Dicom(file)
+        return Dicom(file, as_mask)
     if picture_format := pictures.format_of(start):
         return pictures.Picture(file, picture_format)
     if start.startswith(b"PK\3\4"):
@@ -53,12 +56,20 @@ def open_image(source: bytes | IO[bytes]) -> Opened:
 
 
 def decode(source: bytes | IO[bytes]) -> Decoded:
-    """Decode every frame. `open_image` does the same in the memory of one frame."""
+    """Decode every frame, stack after stack. `open_image` takes the memory of one frame."""
     opened = open_image(source)
-    return Decoded([opened.frame(index) for index in range(opened.header.frames)], opened.header)
+    order = [index for stack in _stacks(opened.header) for index in stack]
+    return Decoded([opened.frame(index) for index in order], opened.header)
 
 
-def decode_key(source: bytes | IO[bytes]) -> tuple[Frame, Header]:
-    """Decode only the frame that a search by this file uses."""
-    opened = open_image(source)
-    return opened.frame(key_index(opened.header.frames)), opened.header
+def decode_key(source: bytes | IO[bytes], *, as_mask: bool = False) -> tuple[Frame, Header]:
+    """Decode only the frame that a search by this file uses: the middle of its longest stack."""
+    opened = open_image(source, as_mask=as_mask)
+    stack = max(_stacks(opened.header), key=len)
+    return opened.frame(stack[key_index(len(stack))]), opened.header
+
+
+def _stacks(header: Header) -> list[list[int]]:
+    if len(header.slices) < 2:
+        return [list(range(header.frames))]
+    return [each.order for each in volumes.split(header.slices, header.modality, one_file=True)]

@@ -73,7 +73,7 @@ class Frame:
     display: Display = Display()
     #: Millimetres between stored rows, and between stored columns.
     spacing: tuple[float, float] | None = None
-    placement: Placement = Placement()
+    placement: Placement = field(default_factory=Placement)
 
     @property
     def size(self) -> tuple[int, int]:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import IO, Generic, TypeVar
 
 from retrieval.engine.errors import Refusal
-from retrieval.engine.imaging import limits, zips
-from retrieval.engine.imaging.decoding import open_image
-from retrieval.engine.imaging.header import Header, merged
+from retrieval.engine.imaging import limits, volumes, zips
+from retrieval.engine.imaging.decoding import key_index, open_image
+from retrieval.engine.imaging.header import Header, Slice, merged
 from retrieval.engine.imaging.zips import Source
 
 __all__ = ["Grouping", "Source", "Stack", "Study", "arrange", "group", "sources"]
@@ -19,16 +19,28 @@ __all__ = ["Grouping", "Source", "Stack", "Study", "arrange", "group", "sources"
 #: Whatever stands for a file: a `Source`, or a row that holds its de-identified frames.
 File = TypeVar("File")
 
+_RAW_TWIN = "The file is the raw (“for processing”) twin of another image of its study."
+
 
 @dataclass
 class Stack(Generic[File]):
-    """One image of a case: a lone file, or the slices of a series in order."""
+    """One image of a case: a lone frame, a cine, or the slices of one volume."""
 
+    #: In order: each frame's file, and its index for `Opened.frame`.
+    frames: list[tuple[File, int]]
+    #: Each of those files once.
     files: list[tuple[File, Header]]
+    #: Such as "MR axial b=1000" or "left CC", and never from a file's own text. It may be blank.
+    name: str
 
     @property
     def header(self) -> Header:
         return self.files[0][1]
+
+    @property
+    def key_index(self) -> int | None:
+        """Which of `frames` starts as the key image. A screen has none."""
+        return None if self.header.is_screen else key_index(len(self.frames))
 
 
 @dataclass
@@ -37,8 +49,10 @@ class Study(Generic[File]):
 
     key: str = field(repr=False)
     stacks: list[Stack[File]]
-    #: Slices that came a second time, and are in no stack.
+    #: Files that came a second time, and are in no stack.
     repeats: list[File] = field(default_factory=list)
+    #: Other files that are in no stack, each with the reason.
+    left_out: list[tuple[File, str]] = field(default_factory=list)
 
     @property
     def header(self) -> Header:
@@ -69,46 +83,63 @@ def group(files: Iterable[Source]) -> Grouping:
         else:
             identity = identities.setdefault(header.identity, header.identity)
             read.append((source, replace(header, identity=identity)))
-    return Grouping(arrange(read), skipped)
+    studies = arrange(read)
+    for study in studies:
+        skipped += [(source.name, limits.NotAnImage(why)) for source, why in study.left_out]
+    return Grouping(studies, skipped)
 
 
 def arrange(files: Iterable[tuple[File, Header]]) -> list[Study[File]]:
-    """Group by study, then by series. Inside a study, nothing depends on the order given."""
-    studies: dict[str | int, dict[str | int, list[tuple[File, Header]]]] = {}
+    """Group by study, then by series and volume. The order given matters only among equals."""
+    studies: dict[str | int, list[tuple[File, Header]]] = {}
     for number, (file, header) in enumerate(files):
         # Two patients never share a case, even if an anonymiser gave them one study number.
-        study = studies.setdefault(
-            (header.study and f"{header.patient} {header.study}") or number, {}
-        )
-        study.setdefault(header.stack or number, []).append((file, header))
-    return [
-        _study(key if isinstance(key, str) else "", stacks.values())
-        for key, stacks in studies.items()
-    ]
+        key = (header.study and f"{header.patient} {header.study}") or number
+        studies.setdefault(key, []).append((file, header))
+    return [_study(key if isinstance(key, str) else "", each) for key, each in studies.items()]
 
 
-def _study(key: str, series: Iterable[list[tuple[File, Header]]]) -> Study[File]:
+def _study(key: str, files: list[tuple[File, Header]]) -> Study[File]:
     study: Study[File] = Study(key, [])
-    for files in series:
-        slices: dict[tuple[tuple[float, int], str], tuple[File, Header]] = {}
-        for number, (file, header) in enumerate(files):
-            # Some anonymisers give all files one identifier, so that alone proves nothing.
-            is_known = header.instance and any(header.position)
-            place = (
-                header.position,
-                header.instance if is_known else f"{header.instance} {number:9}",
-            )
-            if place in slices:
-                study.repeats.append(file)
-            else:
-                slices[place] = file, header
-        ordered = [slices[place] for place in sorted(slices)]
-        for start in range(0, len(ordered), limits.MAX_FRAMES):
-            study.stacks.append(Stack(ordered[start : start + limits.MAX_FRAMES]))
-    study.stacks.sort(
-        key=lambda s: (s.header.series_number, s.header.position[1], s.header.instance)
-    )
+    processed = {(h.modality, h.side, h.view) for _, h in files if not h.is_raw}
+    series: dict[str | int, list[tuple[File, Header]]] = {}
+    seen = set()
+    files.sort(key=lambda each: (each[1].series_number, each[1].instance_number, each[1].instance))
+    for number, (file, header) in enumerate(files):
+        # Some anonymisers give all files one identifier, so that alone proves nothing.
+        is_placed = header.instance_number or any(any(each.centre) for each in header.slices)
+        likeness = header.stack, header.instance, header.instance_number, header.slices
+        if header.is_raw and (header.modality, header.side, header.view) in processed:
+            study.left_out.append((file, _RAW_TWIN))
+        elif header.stack and header.instance and is_placed and likeness in seen:
+            study.repeats.append(file)
+        else:
+            seen.add(likeness)
+            series.setdefault(header.stack or number, []).append((file, header))
+    study.stacks = [stack for each in series.values() for stack in _stacks(each)]
     return study
+
+
+def _stacks(files: list[tuple[File, Header]]) -> Iterator[Stack[File]]:
+    first = files[0][1]
+    places = [(at, index) for at, (_, h) in enumerate(files) for index in range(h.frames)]
+    slices = [each for _, header in files for each in header.slices or [Slice()] * header.frames]
+    for volume in volumes.split(slices, first.modality, one_file=len(files) == 1):
+        for start in range(0, len(volume.order), limits.MAX_FRAMES):
+            members = [places[n] for n in volume.order[start : start + limits.MAX_FRAMES]]
+            yield Stack(
+                [(files[at][0], index) for at, index in members],
+                [files[at] for at in dict.fromkeys(at for at, _ in members)],
+                _name(first, volume.words),
+            )
+
+
+def _name(header: Header, words: tuple[str, ...]) -> str:
+    if header.is_screen:
+        return "screen capture"
+    side = "bilateral" if header.side == "both" else header.side
+    parts = (side, header.view) if header.view else (side, header.modality, *words)
+    return " ".join(filter(None, parts))
 
 
 @contextmanager

@@ -8,16 +8,15 @@ from pydicom import Dataset
 from pydicom.pixels.processing import apply_color_lut
 
 from retrieval.engine.imaging import limits
-from retrieval.engine.imaging.dicom import tags
+from retrieval.engine.imaging.dicom import geometry, tags
 from retrieval.engine.imaging.frames import Display, Frame, Lut, normalised
 from retrieval.engine.imaging.packing import Samples
 
-_CENTIMETRES = 3  # the code for an ultrasound region's units
 _MOST_OBLONG = 16
 
 
 def presented(dataset: Dataset, index: int, pixels: Samples) -> Frame:
-    spacing = _spacing(dataset, index)
+    spacing = geometry.spacing(dataset, index)
     aspect = _aspect(spacing or tags.numbers(dataset, "PixelAspectRatio"))
     photometric = tags.text(dataset, "PhotometricInterpretation")
     if photometric == "PALETTE COLOR":
@@ -28,7 +27,7 @@ def presented(dataset: Dataset, index: int, pixels: Samples) -> Frame:
         display = Display(aspect=aspect)
     else:
         display = _grey_display(dataset, index, pixels, aspect, photometric == "MONOCHROME1")
-    frame = Frame(normalised(pixels), display, spacing)
+    frame = Frame(normalised(pixels), display, spacing, geometry.placement(dataset, index))
     limits.check_size(*frame.size)
     return frame
 
@@ -92,26 +91,6 @@ def _padding(dataset: Dataset, pixels: Samples) -> tuple[float, float] | None:
     if pixels.dtype == np.int16:  # the value is often written unsigned all the same
         ends = [end - 2**16 if end >= 2**15 else end for end in ends]
     return min(ends), max(ends)
-
-
-def _spacing(dataset: Dataset, index: int) -> tuple[float, float] | None:
-    measures = tags.functional_group(dataset, index, "PixelMeasuresSequence")
-    spacing = (
-        tags.numbers(measures, "PixelSpacing")
-        or tags.numbers(dataset, "ImagerPixelSpacing")
-        or _ultrasound_spacing(dataset)
-    )
-    return (spacing[0], spacing[1]) if len(spacing) == 2 and min(spacing) > 0 else None
-
-
-def _ultrasound_spacing(dataset: Dataset) -> list[float]:
-    """The scale of the picture's regions, if they agree on one."""
-    scales = {
-        tuple(round(10 * abs(tags.number(region, f"PhysicalDelta{axis}")), 6) for axis in "YX")
-        for region in tags.items(dataset, "SequenceOfUltrasoundRegions")
-        if all(tags.number(region, f"PhysicalUnits{a}Direction") == _CENTIMETRES for a in "YX")
-    }
-    return list(scales.pop()) if len(scales) == 1 else []
 
 
 def _aspect(sides: tuple[float, float] | list[float]) -> float:

@@ -14,7 +14,7 @@ from pydicom.pixels.decoders.base import get_decoder
 
 from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging import isolation, limits
-from retrieval.engine.imaging.dicom import facts, tags
+from retrieval.engine.imaging.dicom import facts, kinds, tags
 from retrieval.engine.imaging.dicom.presentation import presented
 from retrieval.engine.imaging.frames import Frame
 from retrieval.engine.imaging.packing import Samples
@@ -32,15 +32,18 @@ _TRUNCATED = "The DICOM file is truncated: its pixel data is cut short. Export i
 
 
 class Dicom:
-    def __init__(self, file: IO[bytes]) -> None:
+    def __init__(self, file: IO[bytes], as_mask: bool) -> None:
         with _refusing():
             self._file, self._dataset, self._syntax = _read_to_pixels(cast(BinaryIO, file))
+            if not as_mask:
+                kinds.check_header(self._dataset)
             self._options = self._pixel_options()
             self.header = facts.read_header(self._dataset, self._options["number_of_frames"])
+            if not as_mask:
+                kinds.check_pixels(self._dataset, lambda: self.frame(self.header.frames // 2))
 
     def frame(self, index: int) -> Frame:
         with _refusing():
-            index = self._order[index]
             pixels = self._encoded(index) if self._syntax.is_encapsulated else self._native(index)
             return presented(self._dataset, index, pixels)
 
@@ -93,17 +96,6 @@ class Dicom:
             representation = start[4:6].decode()
             (length,) = struct.unpack(f"{order}I", self._file.read(4))
         return _PIXEL_ELEMENTS[element], representation, length
-
-    @cached_property
-    def _order(self) -> list[int]:
-        """The frames by position, unless they are in order already or share positions."""
-        indices = list(range(self.header.frames))
-        if len(indices) < 3 or "PerFrameFunctionalGroupsSequence" not in self._dataset:
-            return indices
-        depths = [facts.place(self._dataset, index)[1] for index in indices]
-        if len(set(depths)) < len(depths) or depths == sorted(depths, reverse=True):
-            return indices
-        return sorted(indices, key=depths.__getitem__)
 
     def _native(self, index: int) -> Samples:
         options = self._options

@@ -1,6 +1,7 @@
 """Read single values from a header that may break the standard in any way."""
 
 import math
+import re
 from collections.abc import MutableSequence
 from typing import Any
 
@@ -54,3 +55,18 @@ def functional_group(dataset: Dataset, frame: int, keyword: str) -> Dataset:
         if index < len(groups) and (found := items(groups[index], keyword)):
             return found[0]
     return dataset
+
+
+def words(dataset: Dataset, *keywords: str) -> list[str]:
+    """Return the runs of letters in some elements, in lower case."""
+    return re.findall("[a-z]+", " ".join(text(dataset, keyword) for keyword in keywords).lower())
+
+
+def private_number(dataset: Dataset, group: int, offset: int, creator: str) -> float | None:
+    """Return the first number of a maker's own element."""
+    try:
+        element = dataset.get_private_item(group, offset, creator)
+        found = float(element.value[0] if element.VM > 1 else element.value)
+    except Exception:  # absent, or as above
+        return None
+    return found if math.isfinite(found) else None
