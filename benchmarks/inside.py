@@ -14,12 +14,12 @@ from django.db import transaction
 from django.test import Client
 
 from cbir_site.models import User
-from retrieval.archive import cases, changes
+from retrieval.archive import cases, changes, features
 from retrieval.archive.images import frame_of, stage
+from retrieval.index import indexing
 from retrieval.learning import training
-from retrieval.models import Case, Image, State, Vector
+from retrieval.models import Case, Image, Series, State, Vector
 from retrieval.tokens.service import issue
-from retrieval.work import features, indexing
 
 
 def grow(size: int) -> int:
@@ -42,9 +42,9 @@ def grow(size: int) -> int:
             images: list[Image] = []
             for _ in range(200):
                 original = next(originals)
-                case = _copied_case(original, change)
+                series = Series.objects.create(case=_copied_case(original, change))
                 for source in original.images.all()[: size - count - len(images)]:
-                    images.append(image := _copied_image(source, case))
+                    images.append(image := _copied_image(source, series))
                     whole = [*vectors[source.content], *([no_region] if source.region else [])]
                     for vector in map(copy, filter(None, whole)):
                         values = np.frombuffer(vector.data, dtypes[vector.descriptor])
@@ -69,9 +69,10 @@ def _copied_case(original: Case, change: int) -> Case:
     return case
 
 
-def _copied_image(source: Image, case: Case) -> Image:
+def _copied_image(source: Image, series: Series) -> Image:
     image = copy(source)
-    image.pk, image.case, image.outlines, image.region = None, case, [], ""
+    image.pk, image.case, image.annotations, image.region = None, series.case, [], ""
+    image.series = series
     image.token, image.file_id, image.content = uuid.uuid4(), uuid.uuid4(), secrets.token_hex(16)
     for name in ("pixels_path", "thumbnail_path"):
         link = Path(default_storage.path(getattr(image, name)))

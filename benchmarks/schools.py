@@ -20,8 +20,8 @@ from benchmarks.timing import Row, side_by_side
 from cbir_site.models import Role, User
 from retrieval.archive import images as store
 from retrieval.demo.archive import demo_load
+from retrieval.index import indexing
 from retrieval.models import Case, Image
-from retrieval.work import indexing
 from teaching.assignments import setting
 from teaching.classes import enrolment
 from teaching.models.assignments import Assignment, Sitting

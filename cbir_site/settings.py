@@ -13,6 +13,7 @@ import environ
 from platformdirs import user_data_path
 
 from cbir_site import keys
+from cbir_site.wiring import *  # noqa: F403
 
 django_stubs_ext.monkeypatch()  # lets annotations subscript Django's classes
 env = environ.Env()

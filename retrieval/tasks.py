@@ -15,7 +15,8 @@ from redis import RedisError
 from cbir_site.celery import app
 from cbir_site.commands import one_line_errors
 from cbir_site.database import refuse_a_bad_setup, set_up_database
-from retrieval.work import indexing, worker
+from retrieval.index import indexing
+from retrieval.work import worker
 
 logger = logging.getLogger(__name__)
 

@@ -6,6 +6,7 @@ urlpatterns = [
     path("", include("retrieval.operations.urls")),
     path("upload/", include("retrieval.upload.urls")),
     path("curate/", include("retrieval.curation.urls")),
+    path("vocabulary/", include("retrieval.vocabulary.urls")),
     path("transfer/", include("retrieval.transfer.urls")),
     path("demo/", include("retrieval.demo.urls")),
     path("lab/", include("retrieval.lab.urls")),

@@ -3,9 +3,10 @@ import os
 import pytest
 
 from cbir_site.models import Role
-from retrieval.search import index
-from tests.support.archive import index_all, make_case, make_user
+from retrieval import index
+from tests.support.archive import file_store_in, index_all, make_case, make_user
 from tests.support.model import real_model, tiny_model, tiny_model_folder  # noqa: F401
+from tests.support.withholding import withheld  # noqa: F401
 
 
 @pytest.hookimpl(wrapper=True)
@@ -19,10 +20,8 @@ def pytest_runtest_makereport():
 @pytest.fixture(autouse=True)
 def own_files(settings, tmp_path_factory):
     """Give each test an empty file store."""
-    store = settings.STORAGES["default"]
     location = tmp_path_factory.mktemp("files")
-    options = store["OPTIONS"] | {"location": location}
-    settings.STORAGES = settings.STORAGES | {"default": store | {"OPTIONS": options}}
+    settings.STORAGES = file_store_in(location)
     return location
 
 

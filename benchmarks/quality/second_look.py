@@ -38,11 +38,11 @@ def one_round(flippable: Flippable, seed: int) -> list[tuple[str, float]]:
     """Flip one label of each of some cases, refit, and return their places in the queue."""
     from django.db import transaction
 
+    from retrieval import index
     from retrieval.archive import cases
     from retrieval.curation import second_look
     from retrieval.learning import training
     from retrieval.models import Case
-    from retrieval.search import index
 
     chance = random.Random(seed)
     chosen = chance.sample(sorted(flippable), round(FLIPPED_SHARE * len(flippable)))

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router
-from pydantic import BaseModel, Field
+from pydantic import AliasPath, BaseModel, Field
 
 from cbir_site.access import Request
 from cbir_site.models import User
@@ -46,7 +46,7 @@ class CaseList(BaseModel):
 
 class CaseImage(BaseModel, from_attributes=True):
     id: UUID = Field(validation_alias="token")
-    stack: int
+    stack: int = Field(validation_alias=AliasPath("series", "position"))
     frame: int
     is_key: bool = Field(description="Searches find key images only.")
     width: int
@@ -106,7 +106,7 @@ def case(request: Request, id: UUID) -> CaseDetail:
         certainty=Certainty(found.certainty) if found.certainty else None,
         age=found.age,
         sex=Sex(found.sex) if found.sex else None,
-        images=[CaseImage.model_validate(image) for image in found.images.all()],
+        images=[CaseImage.model_validate(image) for image in found.images.select_related("series")],
     )
 
 

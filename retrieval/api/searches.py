@@ -18,10 +18,10 @@ from retrieval.api.errors import PROBLEMS, Problem
 from retrieval.api.parameters import MAX_OFFSET, Parameters
 from retrieval.engine import imaging, regions
 from retrieval.engine.errors import Refusal
+from retrieval.index.probe import Probe
 from retrieval.models import Image, Pathology
 from retrieval.search import report, service
 from retrieval.search.forms import MAX_SHOWN
-from retrieval.search.probe import Probe
 from retrieval.search.results import Results
 from retrieval.search.strainers import Strainers
 

@@ -16,10 +16,10 @@ from retrieval.api.errors import PROBLEMS, Problem
 from retrieval.api.jobs import JobStatus
 from retrieval.api.parameters import Parameters
 from retrieval.engine.errors import Refusal
+from retrieval.intake import assembly
+from retrieval.intake.duplicates import Finder
+from retrieval.intake.receiving import Batch
 from retrieval.models import JobState
-from retrieval.upload import assembly
-from retrieval.upload.duplicates import Finder
-from retrieval.upload.receiving import Batch
 
 router = Router(tags=["Uploads"], auth=jobs.STAFF)
 

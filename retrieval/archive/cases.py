@@ -2,30 +2,49 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import transaction
-from django.db.models import F, Prefetch, Q
+from django.db.models import F, Max, Prefetch, Q
 from django.utils import timezone
 
 from cbir_site.models import User
-from retrieval.archive import changes, patients
+from retrieval.archive import changes, features, patients
 from retrieval.archive.signals import cases_changed
 from retrieval.engine.errors import Refusal
-from retrieval.models import AuditEntry, Case, Image, Priority, Revision, State, Vector
+from retrieval.models import (
+    AuditEntry,
+    Case,
+    Diagnosis,
+    Finding,
+    Image,
+    OtherDiagnosis,
+    Priority,
+    Revision,
+    Series,
+    State,
+    Vector,
+)
 from retrieval.models.cases import OLDEST_AGE
 from retrieval.models.images import region_key
 from retrieval.models.vocabulary import Term
-from retrieval.work import features
 
 #: What a revision keeps of a case, and of each image that has any of them set.
 CASE_FIELDS = [
     "reference", "state", "type_id", "tumour", "pathology", "diagnosis_id", "certainty",
-    "modality", "age", "sex", "history", "findings", "discussion", "credit",
+    "modality", "age", "sex", "history", "findings", "discussion", "credit", "tags", "difficulty",
 ]  # fmt: skip
-IMAGE_FIELDS = ["is_key", "caption", "outlines"]
-_PLACE_IN_CASE = ["case", "owner", "expires_at", "stack", "frame", "is_key"]
+IMAGE_FIELDS = ["is_key", "caption", "annotations"]
+_PLACE_IN_CASE = ["case", "owner", "expires_at", "series", "frame", "is_key"]
+
+
+class Lists(NamedTuple):
+    """What a case has several of. The terms are saved; the findings need not be."""
+
+    further: Sequence[Diagnosis] = ()
+    differential: Sequence[Diagnosis] = ()
+    findings: Sequence[Finding] = ()
 
 
 class EditConflict(Refusal):
@@ -39,6 +58,7 @@ def create(
     *,
     by: User | None,
     action: str = "created",
+    lists: Lists | None = None,
     vectors: Iterable[Vector] = (),
     priority: Priority = Priority.INTERACTIVE,
 ) -> Case:
@@ -48,15 +68,52 @@ def create(
     with transaction.atomic():
         case.change = changes.bump("cases")
         _save(case)
-        for image in images:
-            image.case, image.region = case, region_key(image.outlines)
-            image.owner = image.expires_at = None
-        Image.objects.bulk_create(
-            images, update_conflicts=True, unique_fields=["token"], update_fields=_PLACE_IN_CASE
-        )
+        add_images(case, images)
+        if lists:
+            set_lists(case, lists)
         features.save(vectors)
         _record(case, images, by, action, priority, was=State.DRAFT)
     return case
+
+
+def add_images(case: Case, images: Sequence[Image]) -> None:
+    """Put images in a case, inside `editing`. Their unsaved series go last, in the order met.
+
+    An image that has no series gets one of its own.
+    """
+    for image in images:
+        image.series = image.series or Series()
+        image.case, image.region = case, region_key(image.outlines)
+        image.owner = image.expires_at = None
+    met = {id(image.series): image.series for image in images if image.series}.values()
+    new = [series for series in met if series.pk is None]
+    last = case.series.aggregate(last=Max("position", default=-1))["last"]
+    for position, series in enumerate(new, last + 1):
+        series.case, series.position = case, position
+    Series.objects.bulk_create(new)
+    Image.objects.bulk_create(
+        images, update_conflicts=True, unique_fields=["token"], update_fields=_PLACE_IN_CASE
+    )
+
+
+def set_lists(case: Case, lists: Lists) -> None:
+    """Replace a case's further diagnoses, differential and findings, inside `editing`."""
+    case.other_diagnoses.all().delete()
+    case.listed_findings.all().delete()
+    further = [term for term in lists.further if term.pk != case.diagnosis_id]
+    roles = {
+        OtherDiagnosis.Role.FURTHER: further,
+        OtherDiagnosis.Role.DIFFERENTIAL: lists.differential,
+    }
+    OtherDiagnosis.objects.bulk_create(
+        OtherDiagnosis(case=case, term=term, role=role)
+        for role, terms in roles.items()
+        for term in dict.fromkeys(terms)
+    )
+    Finding.objects.bulk_create(
+        Finding(case=case, key=each.key, text=each.text, present=each.present)
+        for each in lists.findings
+    )
 
 
 @contextmanager
@@ -90,7 +147,7 @@ def relabel(
         written = {"change": changes.bump("cases"), "updated_at": timezone.now(), field: term}
         chosen = Case.objects.filter(pk__in=case_ids)
         chosen.update(version=F("version") + 1, **written)
-        described = Image.objects.filter(Q(is_key=True) | ~Q(caption="") | ~Q(region=""))
+        described = Image.objects.filter(Q(is_key=True) | ~Q(caption="") | ~Q(annotations=[]))
         images = Prefetch("images", described.only("case", "token", *IMAGE_FIELDS), "described")
         changed: list[Any] = list(chosen.prefetch_related(images))
         Revision.objects.bulk_create(
@@ -103,7 +160,7 @@ def snapshot(case: Case, images: Iterable[Image]) -> dict[str, Any]:
     described = {
         str(image.token): {name: getattr(image, name) for name in IMAGE_FIELDS}
         for image in images
-        if image.is_key or image.caption or image.outlines
+        if image.is_key or image.caption or image.annotations
     }
     return {name: getattr(case, name) for name in CASE_FIELDS} | {"images": described}
 

@@ -94,6 +94,7 @@ def frame_of(image: Image) -> imaging.Frame:
         imaging.unpack(read(image.pixels_path)),
         imaging.Display.from_json(image.display),
         (image.spacing[0], image.spacing[1]) if image.spacing else None,
+        imaging.Placement.from_json(image.placement),
     )
 
 
@@ -108,6 +109,7 @@ def _write(image: Image, frame: imaging.Frame, picture: Pixels | None) -> None:
     image.dtype = frame.pixels.dtype.name
     image.display = frame.display.to_json()
     image.spacing = list(frame.spacing) if frame.spacing else None
+    image.placement = frame.placement.to_json()
     thumbnail = imaging.thumbnail(imaging.render(frame) if picture is None else picture)
     try:
         default_storage.save(image.pixels_path, ContentFile(imaging.pack(frame.pixels)))

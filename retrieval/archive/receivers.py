@@ -5,8 +5,7 @@ from django.db.models.signals import post_delete, post_migrate, post_save
 from django.dispatch import receiver
 
 from retrieval.archive import changes, images
-from retrieval.archive.vocabulary import STANDARD_TYPES
-from retrieval.models import ChangeCounter, Diagnosis, Image, ImageType
+from retrieval.models import Diagnosis, Image, ImageType
 
 
 @receiver(post_delete, sender=Image)
@@ -21,8 +20,8 @@ def announce_vocabulary(**_: Any) -> None:
 
 
 @receiver(post_migrate)
-def add_standard_types(sender: AppConfig, **_: Any) -> None:
-    """Give a new archive its types. One that has ever been written to keeps its own."""
-    if sender.label == "retrieval" and not ChangeCounter.objects.exists():
-        for name, synonyms in STANDARD_TYPES.items():
-            ImageType.objects.create(name=name, synonyms=synonyms)
+def add_built_in_vocabulary(sender: AppConfig, **_: Any) -> None:
+    if sender.label == "retrieval":
+        from retrieval.archive.vocabulary import built_in
+
+        built_in.install()

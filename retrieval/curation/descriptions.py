@@ -8,16 +8,17 @@ from typing import Any, TypeAlias
 
 from cbir_site.models import User
 from retrieval.archive import cases, vocabulary
-from retrieval.curation import terms
+from retrieval.archive.identity import repeats_identity
+from retrieval.engine.annotations import outlines_in
 from retrieval.engine.errors import Refusal
-from retrieval.models import Case, Diagnosis, ImageType
-from retrieval.upload.identity import repeats_identity
+from retrieval.models import Case
+from retrieval.vocabulary import editing as terms
+from retrieval.vocabulary.editing import TERMS
 
 Description: TypeAlias = dict[str, Any]
 
 TEXTS = ["reference", "modality", "history", "findings", "discussion", "credit"]
 PLAIN = [*TEXTS, "tumour", "pathology", "certainty", "age", "sex"]
-TERMS: dict[str, terms.Vocabulary] = {"type": ImageType, "diagnosis": Diagnosis}
 _LABELS = {"discussion": "teaching points", "keys": "key images"}
 
 
@@ -36,7 +37,11 @@ def of_snapshots(snapshots: Iterable[Mapping[str, Any]]) -> list[Description]:
             **{field: names[field].get(snapshot[f"{field}_id"], "") for field in TERMS},
             **{field: snapshot[field] for field in PLAIN},
             "keys": sorted(of_images("is_key")),
-            "outlines": of_images("outlines"),
+            "outlines": {
+                token: outlines
+                for token, drawn in of_images("annotations").items()
+                if (outlines := outlines_in(drawn))
+            },
             "captions": of_images("caption"),
         }
 
@@ -107,7 +112,7 @@ def _apply_to_images(case: Case, description: Description) -> None:
         if any(getattr(image, name) != value for name, value in wanted.items()):
             for name, value in wanted.items():
                 setattr(image, name, value)
-            image.save(update_fields=list(wanted))
+            image.save(update_fields=cases.IMAGE_FIELDS)
 
 
 def save(

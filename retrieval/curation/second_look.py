@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cbir_site.models import User
+from retrieval import index
 from retrieval.engine import ranking
 from retrieval.engine.learning import looks
 from retrieval.engine.learning.labels import LEVELS
+from retrieval.index.catalogue import Catalogue
+from retrieval.index.matrices import Vectors
 from retrieval.learning import features, fits
 from retrieval.models import Case
 from retrieval.models.curation import ConfirmedLabel
-from retrieval.search import index
-from retrieval.search.index import Catalogue
-from retrieval.search.matrices import Vectors
 
 NEIGHBOURS = 10
 #: Each costs a scan of the archive. More come up as these are dealt with.

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from retrieval.curation.views import editor, lists, vocabulary
+from retrieval.curation.views import editor, lists
 
 app_name = "curation"
 urlpatterns = [
@@ -13,8 +13,4 @@ urlpatterns = [
     path("cases/<uuid:token>/comments/", editor.comment, name="comment"),
     path("cases/<uuid:token>/restore/", editor.restore, name="restore"),
     path("cases/<uuid:token>/erase/", editor.erase, name="erase"),
-    path("vocabulary/<slug:kind>/", vocabulary.listing, name="vocabulary"),
-    path("vocabulary/<slug:kind>/new/", vocabulary.term, name="new_term"),
-    path("vocabulary/<slug:kind>/<int:pk>/", vocabulary.term, name="term"),
-    path("vocabulary/<slug:kind>/undo/<int:pk>/", vocabulary.undo, name="undo"),
 ]

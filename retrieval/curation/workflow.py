@@ -7,11 +7,11 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from cbir_site.models import User
 from retrieval.archive import cases, changes, erasure
+from retrieval.archive.identity import repeats_identity
 from retrieval.curation import descriptions
 from retrieval.engine.errors import Refusal
 from retrieval.models import AuditEntry, Case, Revision, State
 from retrieval.models.curation import Comment
-from retrieval.upload.identity import repeats_identity
 
 
 @dataclass(frozen=True)
@@ -99,12 +99,12 @@ def erasable_by(user: User) -> QuerySet[Case]:
     return editable.exclude(Exists(seen))
 
 
-def erase_series(case: Case, stack: int, *, by: User) -> None:
+def erase_series(case: Case, series_id: int, *, by: User) -> None:
     """Destroy one series, such as a dose report that came with the study."""
     with cases.editing(case, by=by, action="erased a series"):
-        series = case.images.filter(stack=stack)
+        series = case.images.filter(series=series_id)
         _strike_from_history(case, {str(token) for token in series.values_list("token", flat=True)})
-        series.delete()
+        case.series.filter(pk=series_id).delete()
         if not case.images.searched().exists():
             raise Refusal("This series holds the only key images. Pick another one first.")
         AuditEntry.objects.create(user=by, action="erased a series", case_token=case.token)

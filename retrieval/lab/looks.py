@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from retrieval.archive import features
 from retrieval.engine.evaluation.collection import Block
 from retrieval.engine.evaluation.methods import Method
 from retrieval.engine.evaluation.scoring import Measure
 from retrieval.engine.learning import looks
 from retrieval.engine.types import Floats, Ints, Pixels
-from retrieval.work import features
 
 
 class CachedLooks(Method):

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from cbir_site.models import User
+from retrieval.archive import features
 from retrieval.engine import ranking
 from retrieval.engine.choices import LEARNED, LOOKS
 from retrieval.engine.errors import Refusal
@@ -15,7 +16,7 @@ from retrieval.lab import source
 from retrieval.learning import ranking as learned
 from retrieval.models import Job, Priority
 from retrieval.models.lab import Run
-from retrieval.work import features, queue
+from retrieval.work import queue
 
 JOB_KIND = "lab"
 MOST_UNDER_WAY = 5  # for each person

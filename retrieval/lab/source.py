@@ -6,20 +6,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from retrieval import index
+from retrieval.archive import features
 from retrieval.archive import images as store
+from retrieval.archive.features import Feature
+from retrieval.engine.batching import batches
 from retrieval.engine.choices import LEARNED, LOOKS
 from retrieval.engine.errors import Refusal
 from retrieval.engine.evaluation.collection import Collection, Labelled
 from retrieval.engine.evaluation.methods import Method, Progress, Source
 from retrieval.engine.learning.validation import CrossValidated
 from retrieval.engine.types import Floats, Pixels
+from retrieval.index import indexing
 from retrieval.lab.looks import CachedLooks
 from retrieval.learning import ranking as learned
 from retrieval.models import Image, Vector
-from retrieval.search import index
 from retrieval.search.strainers import Strainers, strain
-from retrieval.work import features, indexing
-from retrieval.work.features import Feature
 
 
 class ArchiveChanged(Refusal):
@@ -36,7 +38,7 @@ class Archive(Source):
         self._keys: list[tuple[str, str]] = []
         self._tokens: list[str] = []
         labelled = []
-        for batch in features.batches(sorted(image_ids)):
+        for batch in batches(sorted(image_ids)):
             images = Image.objects.filter(pk__in=batch).order_by("pk")
             for image in images.select_related("case__type", "case__diagnosis"):
                 self.ids.append(image.pk)
@@ -74,7 +76,7 @@ class Archive(Source):
         """Read a feature into a matrix of its own, leaving the searches' index as it is."""
         stored = Vector.objects.filter(descriptor=feature.name, version=feature.version)
         matrix = np.empty((0, 0), feature.dtype)
-        for batch in features.batches(enumerate(self._keys), 100):
+        for batch in batches(enumerate(self._keys), 100):
             on_progress(batch[0][0] / len(self._keys))
             rows = stored.filter(content__in=[content for _, (content, _) in batch])
             found = {row[:2]: row[2] for row in rows.values_list("content", "region", "data")}

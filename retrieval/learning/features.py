@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from retrieval.archive.features import Feature, Values
 from retrieval.engine import embedding
 from retrieval.engine.learning.evidence import STORED_AS, Sight
 from retrieval.engine.types import Outlines, Pixels
 from retrieval.learning import finders
 from retrieval.learning.finders import StoredFinder
-from retrieval.work.features import Feature, Values
 
 #: These depend on the lesion finder.
 FOUND = ("lesion", "lesion_look")

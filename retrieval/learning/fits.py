@@ -10,10 +10,10 @@ from retrieval.engine.learning import knowledge
 from retrieval.engine.learning.knowledge import Knowledge
 from retrieval.engine.learning.labels import LEVELS, RARE
 from retrieval.engine.types import Ints
+from retrieval.index.columns import CaseColumns
 from retrieval.learning import finders
 from retrieval.learning.finders import StoredFinder
 from retrieval.models.fits import Fit
-from retrieval.search.columns import CaseColumns
 
 
 @dataclass(frozen=True)

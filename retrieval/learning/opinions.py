@@ -17,9 +17,9 @@ from retrieval.engine.learning.labels import (
     TYPE,
 )
 from retrieval.engine.types import Floats, Ints
-from retrieval.search.columns import PATHOLOGY_CODES
+from retrieval.index.columns import PATHOLOGY_CODES
+from retrieval.index.terms import Vocabulary
 from retrieval.search.results import Opinion, Possibility
-from retrieval.search.terms import Vocabulary
 
 UNFAMILIAR = "This image is unlike anything in the archive, so it gets no differential."
 STILL_LEARNING = "The archive is still being indexed, so there is no differential yet."

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from retrieval.archive.features import Feature
 from retrieval.engine import embedding
 from retrieval.engine.learning import looks
 from retrieval.engine.learning.evidence import Sight
 from retrieval.engine.learning.judging import Gallery, Judgement
 from retrieval.engine.learning.labels import kinds_of
 from retrieval.engine.types import Ints
+from retrieval.index import indexing
+from retrieval.index.catalogue import Catalogue
+from retrieval.index.probe import Probe
 from retrieval.learning import features, finders, fits, opinions, training
 from retrieval.models.images import region_key
-from retrieval.search.index import Catalogue
-from retrieval.search.probe import Probe
 from retrieval.search.results import Opinion, Ranking, Reading
-from retrieval.work import indexing
-from retrieval.work.features import Feature
 
 _LEAST_INDEXED = 0.8
 

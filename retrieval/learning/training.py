@@ -10,24 +10,27 @@ import numpy as np
 from django.db import transaction
 from numpy.typing import NDArray
 
+from retrieval import index
 from retrieval.archive import changes
 from retrieval.archive import images as store
+from retrieval.archive.features import Feature
 from retrieval.engine import embedding
+from retrieval.engine.batching import batches
+from retrieval.engine.embedding import model
 from retrieval.engine.errors import Refusal
 from retrieval.engine.learning import finder, knowledge
 from retrieval.engine.learning.evidence import STORED_AS
 from retrieval.engine.learning.labels import TYPE
 from retrieval.engine.types import Ints, Outlines
+from retrieval.index import columns, indexing
+from retrieval.index.columns import ImageColumns
+from retrieval.index.indexing import Report
 from retrieval.learning import features as learned
 from retrieval.learning import finders, fits
 from retrieval.learning.finders import StoredFinder
 from retrieval.models import Image, Vector
 from retrieval.models.fits import Fit, LesionFinder
-from retrieval.search import columns, index
-from retrieval.search.columns import ImageColumns
-from retrieval.work import features, indexing, queue
-from retrieval.work.features import Feature
-from retrieval.work.indexing import Report
+from retrieval.work import queue
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +42,18 @@ _PAUSE = timedelta(seconds=10)
 def request_refit(pause: timedelta = _PAUSE) -> None:
     if embedding.is_at_hand():
         queue.enqueue(JOB_KIND, delay=pause)
+
+
+def fetch_model_on_first_use() -> None:
+    if model.is_off():
+        return
+    try:
+        embedding.fetch()
+    except Refusal as refusal:
+        logger.warning("%s Until then, searches use the classical descriptors.", refusal)
+    else:
+        if not fits.newest("pk"):
+            request_refit()
 
 
 def refit(report: Report = lambda done, total: None) -> None:
@@ -103,8 +118,8 @@ def _finder_for(
 
 def _view_all(ids: Ints, rows: Ints, views: embedding.Spool, report: Report) -> dict[int, Outlines]:
     """Add each readable image's view. Returns their outlines, by row and in the same order."""
-    outlines = {}
-    for batch in features.batches(rows.tolist(), 25):
+    outlines: dict[int, Outlines] = {}
+    for batch in batches(rows.tolist(), 25):
         report(len(views), len(rows))
         by_id = Image.objects.in_bulk(ids[batch].tolist())
         for row in batch:
@@ -121,7 +136,7 @@ def _cached(feature: Feature, images: ImageColumns, rows: Ints) -> dict[int, byt
     """Read some images' vectors without bringing the whole archive's into the index."""
     stored = Vector.objects.filter(descriptor=feature.name, version=feature.version)
     by_key = {}
-    for ids in features.batches(images.id[rows].tolist()):
+    for ids in batches(images.id[rows].tolist()):
         some = stored.filter(content__in=Image.objects.filter(pk__in=ids).values("content"))
         for content, region, data in some.values_list("content", "region", "data"):
             by_key[columns.number(content, region)] = bytes(data)

@@ -1,30 +1,34 @@
 """Cases, their annotations and their history."""
 
+import secrets
 import uuid
-from collections.abc import Callable, Iterable
 from typing import Self
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
+from cbir_site.hooks import call_each
 from cbir_site.models import User
-from retrieval.models.vocabulary import Diagnosis, ImageType
+from retrieval.models.labels import Labels, Pathology
+from retrieval.models.vocabulary import MAX_NAME, Diagnosis, ImageType
 
 OLDEST_AGE = 90  # stands for "90 or more": a greater age could identify someone
-
-#: Other apps add rules here that keep published cases, by id, from a student for a while.
-WITHHOLDING_RULES: list[Callable[[User], Iterable[int]]] = []
 
 
 def withheld_from(user: User) -> set[int]:
     if user.is_teacher:
         return set()
-    return {case_id for rule in WITHHOLDING_RULES for case_id in rule(user)}
+    return set().union(*call_each(settings.WITHHOLDING_RULES, user))
 
 
 def new_reference() -> str:
     return f"case-{uuid.uuid4().hex[:10]}"
+
+
+def new_finding_key() -> str:
+    return secrets.token_hex(4)
 
 
 class State(models.TextChoices):
@@ -34,9 +38,10 @@ class State(models.TextChoices):
     WITHDRAWN = "withdrawn"
 
 
-class Pathology(models.TextChoices):
-    BENIGN = "benign"
-    MALIGNANT = "malignant"
+class Difficulty(models.TextChoices):
+    EASY = "easy"
+    MODERATE = "moderate"
+    HARD = "hard"
 
 
 class Certainty(models.TextChoices):
@@ -83,6 +88,7 @@ class Case(models.Model):
     type = models.ForeignKey(ImageType, models.PROTECT, null=True, blank=True, related_name="cases")
     tumour = models.BooleanField(null=True, blank=True)
     pathology = models.CharField(max_length=10, choices=Pathology, blank=True)
+    #: The primary one. `other_diagnoses` holds the further ones and the differential.
     diagnosis = models.ForeignKey(
         Diagnosis, models.PROTECT, null=True, blank=True, related_name="cases"
     )
@@ -94,6 +100,8 @@ class Case(models.Model):
     findings = models.TextField(blank=True, max_length=20_000)
     discussion = models.TextField("teaching points", blank=True, max_length=20_000)
     credit = models.TextField(blank=True, max_length=2_000)
+    tags = models.JSONField(default=list, blank=True)
+    difficulty = models.CharField(max_length=10, choices=Difficulty, blank=True)
 
     author = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="cases")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -136,9 +144,24 @@ class Case(models.Model):
         """The most exact thing known about the case. Never its reference."""
         if self.diagnosis:
             return self.diagnosis.name
-        if self.pathology:
-            return f"{self.pathology} tumour"
-        return {True: "tumour", False: "no tumour", None: "no diagnosis recorded"}[self.tumour]
+        return self.labels.recorded_nature or "no diagnosis recorded"
+
+    @property
+    def labels(self) -> Labels:
+        return Labels(self.tumour, self.pathology, self.diagnosis)
+
+    @property
+    def further_diagnoses(self) -> list[Diagnosis]:
+        """For many cases, prefetch `other_diagnoses__term`."""
+        return self._diagnoses_as(OtherDiagnosis.Role.FURTHER)
+
+    @property
+    def differential(self) -> list[Diagnosis]:
+        """What the author thought that it might have been."""
+        return self._diagnoses_as(OtherDiagnosis.Role.DIFFERENTIAL)
+
+    def _diagnoses_as(self, role: str) -> list[Diagnosis]:
+        return [other.term for other in self.other_diagnoses.all() if other.role == role]
 
     @property
     def age_label(self) -> str:
@@ -147,6 +170,42 @@ class Case(models.Model):
     @property
     def tumour_label(self) -> str | None:
         return {True: "yes", False: "no", None: None}[self.tumour]
+
+
+class OtherDiagnosis(models.Model):
+    """A diagnosis that a case names besides its primary one. They keep the order of their ids."""
+
+    class Role(models.TextChoices):
+        FURTHER = "further"
+        DIFFERENTIAL = "differential"
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="other_diagnoses")
+    term = models.ForeignKey(Diagnosis, models.PROTECT, related_name="mentions")
+    role = models.CharField(max_length=12, choices=Role)
+
+    class Meta:
+        ordering = ["pk"]
+        verbose_name_plural = "other diagnoses"
+
+    def __str__(self) -> str:
+        return f"{self.term} ({self.role})"
+
+
+class Finding(models.Model):
+    """Something that the images show, or notably do not, in the author's words."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="listed_findings")
+    #: Annotations point at this. It outlasts edits of the text, and exports.
+    key = models.CharField(max_length=16, default=new_finding_key)
+    text = models.CharField(max_length=MAX_NAME)
+    present = models.BooleanField(default=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["case", "key"], name="one_finding_key")]
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Revision(models.Model):

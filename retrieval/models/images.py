@@ -3,25 +3,44 @@
 import hashlib
 import json
 import uuid
-from collections.abc import Callable
 from typing import Any, Self
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from cbir_site.hooks import call_each
 from cbir_site.models import User
+from retrieval.engine.annotations import outlines_in, with_outlines
+from retrieval.engine.regions import Polygons
 from retrieval.engine.types import Outlines
 from retrieval.models.cases import Case
-
-#: Other apps add rules here that show an image's pixels to someone who could not otherwise see it.
-SHARING_RULES: list[Callable[[User, "Image"], bool]] = []
 
 
 def region_key(outlines: Outlines) -> str:
     if not outlines:
         return ""
     return hashlib.sha256(json.dumps(outlines).encode()).hexdigest()[:32]
+
+
+class Series(models.Model):
+    """A stack of a case's images. A lone image is a series of one."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="series")
+    position = models.PositiveIntegerField(default=0)
+    name = models.CharField(max_length=100, blank=True)
+    #: The examination that it belongs to, such as "Six months later". Blank for the first.
+    study = models.CharField(max_length=100, blank=True)
+    #: Equal for series whose images' placements can be compared. A keyed hash, or blank.
+    frame_of_reference = models.CharField(max_length=32, blank=True)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        verbose_name_plural = "series"
+
+    def __str__(self) -> str:
+        return self.name or f"Series {self.position + 1}"
 
 
 class ImageQuerySet(models.QuerySet["Image"]):
@@ -38,11 +57,11 @@ class Image(models.Model):
 
     token = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     case = models.ForeignKey(Case, models.CASCADE, null=True, blank=True, related_name="images")
-    stack = models.PositiveIntegerField(default=0)  # a lone image is a stack of one
-    frame = models.PositiveIntegerField(default=0)
+    series = models.ForeignKey(Series, models.CASCADE, null=True, blank=True, related_name="images")
+    frame = models.PositiveIntegerField(default=0)  # its place in the series
     is_key = models.BooleanField(default=True)
     caption = models.TextField(blank=True, max_length=2_000)
-    outlines = models.JSONField(default=list, blank=True)  # see retrieval.engine.regions
+    annotations = models.JSONField(default=list, blank=True)  # see retrieval.engine.annotations
 
     owner = models.ForeignKey(User, models.CASCADE, null=True, blank=True, related_name="images")
     expires_at = models.DateTimeField(null=True, blank=True, db_index=True)
@@ -59,6 +78,7 @@ class Image(models.Model):
     dtype = models.CharField(max_length=8)
     display = models.JSONField(default=dict, blank=True)
     spacing = models.JSONField(null=True, blank=True)  # millimetres between rows, then columns
+    placement = models.JSONField(default=dict, blank=True)  # see retrieval.engine.imaging.placement
     created_at = models.DateTimeField(auto_now_add=True)
     #: A digest of the outlines, or blank.
     region = models.CharField(max_length=32, blank=True, editable=False)
@@ -66,7 +86,7 @@ class Image(models.Model):
     objects = ImageQuerySet.as_manager()
 
     class Meta:
-        ordering = ["stack", "frame", "pk"]
+        ordering = ["series__position", "frame", "pk"]
         constraints = [
             models.CheckConstraint(
                 name="image_of_a_case_or_an_owner",
@@ -80,9 +100,18 @@ class Image(models.Model):
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.region = region_key(self.outlines)
-        if "outlines" in (kwargs.get("update_fields") or ()):
+        if "annotations" in (kwargs.get("update_fields") or ()):
             kwargs["update_fields"] = [*kwargs["update_fields"], "region"]
         super().save(*args, **kwargs)
+
+    @property
+    def outlines(self) -> Polygons:
+        """The annotations that enclose a lesion."""
+        return outlines_in(self.annotations)
+
+    @outlines.setter
+    def outlines(self, outlines: Outlines) -> None:
+        self.annotations = with_outlines(self.annotations, outlines)
 
     @property
     def pixels_path(self) -> str:
@@ -101,7 +130,7 @@ class Image(models.Model):
 
     def is_shown_to(self, user: User) -> bool:
         """May the user see its pixels?"""
-        return self.is_open_to(user) or any(rule(user, self) for rule in SHARING_RULES)
+        return self.is_open_to(user) or any(call_each(settings.SHARING_RULES, user, self))
 
 
 class Vector(models.Model):

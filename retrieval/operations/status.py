@@ -10,12 +10,14 @@ from django.db.models import Count, Min, Q, QuerySet
 from django.utils import timezone
 
 from cbir_site.models import User
+from retrieval.archive import features
 from retrieval.engine import embedding
+from retrieval.index import indexing
 from retrieval.lab import runs
 from retrieval.learning import fits, training
 from retrieval.models import Case, Image, Job, JobState, Vector
 from retrieval.models.fits import Fit
-from retrieval.work import features, indexing, queue, worker
+from retrieval.work import queue, worker
 
 #: A worker looks for work every few seconds, so a job this late has none to do it.
 _NEGLECTED_AFTER = timedelta(minutes=1)

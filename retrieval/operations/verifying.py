@@ -12,14 +12,14 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
 
-from retrieval.archive import changes
+from retrieval.archive import changes, features
 from retrieval.archive import images as store
 from retrieval.engine import descriptors, imaging
 from retrieval.engine.errors import Refusal
 from retrieval.models import ChangeCounter, Image, Job, Vector
 from retrieval.operations import stock
 from retrieval.operations.backup import container
-from retrieval.work import features, queue
+from retrieval.work import queue
 
 #: Processors round differently, so a vector computed again may differ by this share of its norm.
 TOLERANCE = 0.01

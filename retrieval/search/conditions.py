@@ -10,8 +10,8 @@ from typing import Literal, Protocol
 import numpy as np
 
 from retrieval.engine.types import Mask
-from retrieval.search.columns import UNKNOWN
-from retrieval.search.index import Catalogue
+from retrieval.index.catalogue import Catalogue
+from retrieval.index.columns import UNKNOWN
 
 
 class Condition(Protocol):

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from retrieval.engine.errors import Refusal
-from retrieval.models.vocabulary import fold
-from retrieval.search.columns import PATHOLOGY_CODES
+from retrieval.index.catalogue import Catalogue
+from retrieval.index.columns import PATHOLOGY_CODES
+from retrieval.models.names import fold
 from retrieval.search.conditions import All, Condition, Label, Not, Phrase, any_of
-from retrieval.search.index import Catalogue
 
 MAX_LENGTH = 500
 MAX_NESTING = 20

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from cbir_site.models import User
+from retrieval.archive import features
+from retrieval.archive.features import Feature
 from retrieval.engine import descriptors, distances
 from retrieval.engine.choices import Choice
 from retrieval.engine.errors import Refusal
 from retrieval.engine.ranking import CONFIGURATIONS
 from retrieval.engine.types import Floats, Ints
+from retrieval.index.catalogue import Catalogue
+from retrieval.index.probe import Probe
 from retrieval.learning import ranking as learned
-from retrieval.search.index import Catalogue
-from retrieval.search.probe import Probe
 from retrieval.search.results import Ranking
-from retrieval.work import features
-from retrieval.work.features import Feature
 
 LEARNED = ("best", "looks")
 WITHOUT_MODEL = "C7"

@@ -11,12 +11,12 @@ from cbir_site.models import User
 from retrieval.engine import descriptors
 from retrieval.engine.errors import Refusal
 from retrieval.engine.ranking import CONFIGURATIONS, LETTERS
+from retrieval.index.probe import Probe
 from retrieval.learning import ranking as learned
 from retrieval.models import Image
 from retrieval.search import methods, service
 from retrieval.search.expression import Mistake
 from retrieval.search.forms import MAX_SHOWN, PAGE_SIZE, SearchForm
-from retrieval.search.probe import Probe
 from retrieval.search.results import Results
 from retrieval.search.strainers import FACETS, Funnel, Strainers
 

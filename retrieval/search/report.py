@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from retrieval.index.probe import Probe
 from retrieval.search import service
-from retrieval.search.probe import Probe
 from retrieval.search.results import Hit, Results
 
 

@@ -5,19 +5,21 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from cbir_site.models import User
+from retrieval import index
+from retrieval.archive import features
 from retrieval.engine import ranking
 from retrieval.engine.errors import Refusal
 from retrieval.engine.types import Floats, Ints
+from retrieval.index import indexing
+from retrieval.index.catalogue import Catalogue
+from retrieval.index.columns import UNKNOWN
+from retrieval.index.probe import Probe
 from retrieval.learning import ranking as learned
 from retrieval.models import Image
 from retrieval.models.cases import withheld_from
-from retrieval.search import index, methods
-from retrieval.search.columns import UNKNOWN
-from retrieval.search.index import Catalogue
-from retrieval.search.probe import Probe
+from retrieval.search import methods
 from retrieval.search.results import Group, Hit, Ranking, Reading, Results
 from retrieval.search.strainers import Funnel, Strainers, strain
-from retrieval.work import features, indexing
 
 MAX_GROUPS = 6
 GROUP_SIZE = 4

@@ -7,11 +7,11 @@ import numpy as np
 
 from retrieval.engine.errors import Refusal
 from retrieval.engine.types import Mask
-from retrieval.models.vocabulary import fold
+from retrieval.index.catalogue import Catalogue
+from retrieval.index.columns import PATHOLOGY_CODES, UNKNOWN
+from retrieval.models.names import fold
 from retrieval.search import expression
-from retrieval.search.columns import PATHOLOGY_CODES, UNKNOWN
 from retrieval.search.conditions import Condition, Label
-from retrieval.search.index import Catalogue
 
 TUMOUR_CODES = {"yes": 1, "no": 0}
 FACETS = ("type", "tumour", "pathology", "modality")

@@ -13,17 +13,18 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from cbir_site.access import Request
+from retrieval import index
 from retrieval.archive import images
 from retrieval.demo import samples
 from retrieval.engine.errors import Refusal
+from retrieval.index import indexing
+from retrieval.index.probe import Probe
+from retrieval.intake import private
 from retrieval.learning import training
 from retrieval.models import Case, Image, Job, JobState
-from retrieval.search import index, page, service
+from retrieval.search import page, service
 from retrieval.search.forms import SearchForm
-from retrieval.search.probe import Probe
 from retrieval.search.results import Reading
-from retrieval.upload import private
-from retrieval.work import indexing
 
 _QUIET_SPELL = timedelta(seconds=10)
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from retrieval import index
 from retrieval.engine import distances, imaging
 from retrieval.engine.descriptors import kernels
-from retrieval.search import index, service
-from retrieval.search.probe import Probe
+from retrieval.index.probe import Probe
+from retrieval.search import service
 
 
 def warm_up() -> None:

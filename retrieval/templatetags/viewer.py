@@ -60,7 +60,7 @@ def viewer(
     start = start if start and start in frames else _cover(frames)
     stacks = defaultdict(list)
     for image in frames:
-        stacks[image.case_id or image.token, image.stack].append(image)
+        stacks[image.series_id or image.token].append(image)
     is_ct = bool(start.display and start.case and start.case.modality == "CT")
 
     def describe(image: Image) -> dict[str, Any]:

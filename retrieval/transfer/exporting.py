@@ -17,11 +17,12 @@ from cbir_site.models import User
 from cbir_site.spreadsheets import write_csv
 from retrieval.archive import images as store
 from retrieval.archive import patients
+from retrieval.archive.vocabulary import entries
 from retrieval.engine import imaging, regions
 from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging.packing import Samples
 from retrieval.models import AuditEntry, Case, Image
-from retrieval.transfer import merging, terms
+from retrieval.transfer import merging
 from retrieval.transfer.reading import description
 from retrieval.transfer.reading.columns import COLUMNS
 
@@ -69,7 +70,9 @@ class Export:
             zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as archive,
             tempfile.TemporaryFile("w+") as rows,
         ):
-            archive.writestr(description.NAME, description.write_description(terms.exported()))
+            archive.writestr(
+                description.NAME, description.write_description(entries.exported(self.cases))
+            )
             for case in _one_by_one(ids):
                 self.cases_done += 1
                 for row in self._rows(archive, case):
@@ -85,7 +88,7 @@ class Export:
 
     def _rows(self, archive: zipfile.ZipFile, case: Case) -> Iterator[dict[str, object]]:
         described, is_first = _case_cells(case), True
-        for number, image in enumerate(case.images.all(), 1):
+        for number, image in enumerate(case.images.select_related("series"), 1):
             try:
                 pixels = store.frame_of(image).pixels
             except Refusal as refusal:
@@ -129,7 +132,7 @@ def _image_cells(image: Image, pixels: Samples) -> dict[str, object]:
     return {
         "caption": image.caption,
         "outline": "|".join(";".join(f"{x:.9g} {y:.9g}" for x, y in each) for each in polygons),
-        "stack": image.stack + 1,
+        "stack": image.series.position + 1 if image.series else 1,
         "key": _YES_OR_NO[image.is_key],
         "spacing": " ".join(map(str, image.spacing or ())),
         "display": json.dumps(image.display) if image.display else "",

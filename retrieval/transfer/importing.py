@@ -11,8 +11,10 @@ from functools import partial
 
 from django.db import transaction
 
-from retrieval.archive import changes
+from retrieval.archive import changes, features
 from retrieval.archive import images as store
+from retrieval.archive.vocabulary import entries
+from retrieval.engine.batching import batches
 from retrieval.engine.errors import Refusal
 from retrieval.models import Case, Image
 from retrieval.models.imports import ImportRecord
@@ -23,7 +25,6 @@ from retrieval.transfer.reading.listing import ListedCase
 from retrieval.transfer.reading.survey import Collection
 from retrieval.transfer.report import Report
 from retrieval.transfer.writing import Options, Writer
-from retrieval.work import features
 
 _THREADS = min(8, os.cpu_count() or 1)
 _FILES_AHEAD = 64
@@ -110,7 +111,7 @@ class _Import:
                 unfinished.discard()
 
     def _submit(self, pool: ThreadPoolExecutor) -> Iterator[tuple[Future[Loaded | Refusal], bool]]:
-        for batch in features.batches(self.listing.cases):
+        for batch in batches(self.listing.cases):
             references = [listed_reference(case) for case in batch]
             present = dict(
                 Case.objects.filter(reference__in=references).values_list("reference", "pk")
@@ -135,7 +136,6 @@ class _Import:
         with nullcontext() if self.options.dry_run else transaction.atomic():
             if not self.options.dry_run:
                 changes.bump()
-                self.terms.reload()
             kept = [self._write(self.pending[index]) for index in range(count)]
             # From here on the rows may exist. If the commit fails, a sweep deletes the files.
             batch = [self.pending.popleft() for _ in range(count)]
@@ -175,7 +175,7 @@ class _Import:
             if any(len(file.staged) < len(file.images) for file in files):
                 raise Refusal("Its images were erased during the import. Run it again.")
             if self.vocabulary:
-                terms.adopt(self.vocabulary)
+                entries.adopt(self.vocabulary)
                 self.vocabulary = None
         return self.writer.add(listed, proposal)
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
 
+from retrieval.archive import features
 from retrieval.archive import images as store
 from retrieval.engine import imaging
 from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging import limits
 from retrieval.engine.types import Outlines
+from retrieval.intake.masking import steady_text, without_text
 from retrieval.models import Image, Vector
 from retrieval.transfer.reading.folders import Folder
 from retrieval.transfer.reading.lesions import outlines_of
 from retrieval.transfer.reading.listing import ListedCase, Row
-from retrieval.upload.masking import steady_text, without_text
-from retrieval.work import features
 
 
 @dataclass

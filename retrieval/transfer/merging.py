@@ -13,7 +13,8 @@ from typing import Any
 from retrieval.archive import patients
 from retrieval.models import Case, Image
 from retrieval.models.imports import ImportRecord
-from retrieval.models.vocabulary import Term, fold
+from retrieval.models.names import fold
+from retrieval.models.vocabulary import Term
 from retrieval.transfer.proposal import CASE_FIELDS, Proposal
 from retrieval.transfer.reading import cells
 

@@ -8,7 +8,7 @@ from retrieval.archive import patients
 from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging import identity, limits
 from retrieval.engine.imaging.header import Header, merged
-from retrieval.models import Case, Image, Vector
+from retrieval.models import Case, Image, Series, Vector
 from retrieval.transfer.loading import Loaded
 from retrieval.transfer.reading.listing import ListedCase
 from retrieval.transfer.terms import VOCABULARIES, Terms
@@ -108,12 +108,13 @@ def _in_stacks(files: list[Loaded]) -> list[Image]:
         series = ("series", file.header.stack) if file.header.stack else ("file", id(file))
         stacks.setdefault(file.row.values.get("stack", series), []).append(file)
     ordered = []
-    for number, members in enumerate(stacks.values()):
+    for members in stacks.values():
+        in_series = Series()
         if "stack" not in members[0].row.values:
             members.sort(key=lambda file: file.header.position)
         frames = [image for file in members for image in file.images]
         limits.check_frames(len(frames))
         for position, image in enumerate(frames):
-            image.stack, image.frame = number, position
+            image.series, image.frame = in_series, position
         ordered += frames
     return ordered

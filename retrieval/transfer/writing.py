@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from cbir_site.models import User
-from retrieval.archive import cases
+from retrieval.archive import cases, features, identity
 from retrieval.engine.errors import Refusal
 from retrieval.models import Case, Image, Priority, State
 from retrieval.models.imports import ImportRecord
@@ -15,8 +15,6 @@ from retrieval.transfer.merging import Slot
 from retrieval.transfer.proposal import Proposal, RepeatsIdentity
 from retrieval.transfer.reading.listing import ListedCase, Listing
 from retrieval.transfer.report import Change, Report
-from retrieval.upload import identity
-from retrieval.work import features
 
 #: The columns that can speak for a field, where they are not named after it.
 _COLUMNS = {"outlines": {"outline", "mask"}, "is_key": {"key"}, "tumour": {"tumour", "pathology"}}
@@ -161,7 +159,7 @@ class Writer:
                 for slot in update.applying:
                     setattr(slot.owner, slot.field, terms.saved(slot.listed))
                     if isinstance(slot.owner, Image):
-                        slot.owner.save(update_fields=[slot.field])
+                        slot.owner.save()
                 if update.adding:
                     _insert(case, update.adding, update.pairs)
                     features.save(proposal.vectors)
@@ -222,22 +220,19 @@ def _check_identity(case: Case, slots: list[Slot]) -> None:
 def _change(proposal: Proposal, case: Case, slot: Slot, *, overruled: bool) -> Change:
     label = _LABELS.get(slot.field, slot.field)
     if isinstance(slot.owner, Image):
-        label += f" of image {slot.owner.stack + 1}.{slot.owner.frame + 1}"
+        label += f" of image {slot.owner.frame + 1} of {slot.owner.series}"
     before, after = (merging.shown(slot.field, value) for value in (slot.held, slot.listed))
     return Change(proposal.place, case.get_absolute_url(), label, before, after, overruled)
 
 
 def _insert(case: Case, added: list[Image], pairs: list[tuple[Image, Image]]) -> None:
     """Put each new image in the stack of its listed neighbours, or else in a new one."""
-    own_stack = {listed.stack: held.stack for held, listed in pairs}
-    grown = {image.stack for image in added}
+    own_series = {id(listed.series): held.series for held, listed in pairs}
+    grown = {id(image.series) for image in added}
     for held, listed in pairs:
-        if listed.stack in grown:
+        if id(listed.series) in grown:
             held.frame = listed.frame
             held.save(update_fields=["frame"])
-    last = max(case.images.values_list("stack", flat=True), default=-1)
-    for number, stack in enumerate(sorted(grown - own_stack.keys()), last + 1):
-        own_stack[stack] = number
     for image in added:
-        image.case, image.stack = case, own_stack[image.stack]
-        image.save()
+        image.series = own_series.get(id(image.series), image.series)
+    cases.add_images(case, added)

@@ -3,14 +3,8 @@ from typing import Any
 from django.dispatch import receiver
 
 from cbir_site.models import User
-from retrieval.models.cases import WITHHOLDING_RULES
-from retrieval.models.images import SHARING_RULES
-from teaching.assignments import withholding
 from teaching.classes.enrolment import student_leaving
 from teaching.models.classes import Classroom
-
-WITHHOLDING_RULES.append(withholding.withheld)
-SHARING_RULES.append(withholding.shows_question)
 
 
 @receiver(student_leaving)

@@ -6,7 +6,7 @@ from typing import Self
 from django.db import models
 
 from cbir_site.models import User
-from retrieval.models import Case
+from retrieval.models import Case, Nature
 
 DONT_KNOW = "don't know"
 
@@ -18,21 +18,6 @@ class Part(models.TextChoices):
     TUMOUR = "tumour"  # tumour or none
     PATHOLOGY = "pathology"  # benign, malignant or no tumour
     DIAGNOSIS = "diagnosis"
-
-
-class Nature(models.TextChoices):
-    """Strainers P2 and P3 as one answer."""
-
-    BENIGN = "benign tumour", "Benign"
-    MALIGNANT = "malignant tumour", "Malignant"
-    TUMOUR = "tumour", "Tumour"
-    NO_TUMOUR = "no tumour", "No tumour"
-
-    @classmethod
-    def of(cls, tumour: bool | None, pathology: str) -> str:
-        if pathology:
-            return f"{pathology} tumour"
-        return {True: cls.TUMOUR.value, False: cls.NO_TUMOUR.value, None: ""}[tumour]
 
 
 class Confidence(models.IntegerChoices):

@@ -7,8 +7,8 @@ from django.db.models import Q
 from django.urls import reverse
 
 from cbir_site.models import User
-from retrieval.models import Case, Image, Pathology
-from teaching.models.attempts import Confidence, Nature, Outcome
+from retrieval.models import Case, Image, Nature, Pathology
+from teaching.models.attempts import Confidence, Outcome
 
 MAX_TEXT = 5_000
 

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from cbir_site.models import User
+from retrieval import index
 from retrieval.engine.types import Ints, Mask
-from retrieval.search import index
-from retrieval.search.columns import UNKNOWN
-from retrieval.search.index import Catalogue
+from retrieval.index.catalogue import Catalogue
+from retrieval.index.columns import UNKNOWN
 from retrieval.search.strainers import Funnel, Strainers, strain
 from teaching.questions import neighbours
 

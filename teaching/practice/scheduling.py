@@ -7,9 +7,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from cbir_site.models import User
-from retrieval.models import Case
-from retrieval.search.index import Catalogue
-from teaching.models.attempts import Attempt, Confidence, Nature, Outcome
+from retrieval.index.catalogue import Catalogue
+from retrieval.models import Case, Nature
+from teaching.models.attempts import Attempt, Confidence, Outcome
 from teaching.models.practice import Review
 from teaching.practice.pool import Pool
 from teaching.questions import options

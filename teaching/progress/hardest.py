@@ -9,8 +9,8 @@ from django.db.models import F, Max, Prefetch, QuerySet
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
+from retrieval import index
 from retrieval.models import Case, Image
-from retrieval.search import index
 from retrieval.viewing import charts
 from teaching.models.attempts import Attempt
 from teaching.models.classes import Classroom

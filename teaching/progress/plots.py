@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
-from retrieval.search.index import Catalogue
+from retrieval.index.catalogue import Catalogue
 from retrieval.viewing import charts
 from teaching.models.attempts import DONT_KNOW, Confidence
 from teaching.models.practice import Review

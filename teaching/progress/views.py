@@ -7,8 +7,8 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from cbir_site.access import Request, teachers_only
+from retrieval import index
 from retrieval.models import Case
-from retrieval.search import index
 from teaching.classes.access import own_class
 from teaching.models.practice import Review
 from teaching.progress import hardest, plots, tallies

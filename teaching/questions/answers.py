@@ -4,8 +4,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from cbir_site.models import User
+from retrieval import index
 from retrieval.engine.errors import Refusal
-from retrieval.search import index
 from teaching.models.attempts import Attempt, Part, Question
 from teaching.questions import building, marking, options
 from teaching.questions.forms import AnswerForm

@@ -6,13 +6,13 @@ import re
 import numpy as np
 
 from cbir_site.models import User
+from retrieval import index
 from retrieval.engine.errors import Refusal
 from retrieval.engine.types import Mask
-from retrieval.models import Case, Pathology
-from retrieval.search import index
-from retrieval.search.columns import PATHOLOGY_CODES, UNKNOWN
-from retrieval.search.index import Catalogue
-from teaching.models.attempts import Nature, Part, Question
+from retrieval.index.catalogue import Catalogue
+from retrieval.index.columns import PATHOLOGY_CODES, UNKNOWN
+from retrieval.models import Case, Nature, Pathology
+from teaching.models.attempts import Part, Question
 from teaching.questions import neighbours, options
 
 #: An outline also stands for this many slices on each side, where they have none of their own.
@@ -69,7 +69,7 @@ def recorded(question: Question) -> set[str]:
 
 
 def copy_truth(question: Question, case: Case) -> None:
-    images = list(case.images.only("case", "token", "stack", "frame", "outlines"))
+    images = list(case.images.only("case", "token", "series", "frame", "annotations"))
     outlined = [image for image in images if image.outlines]
     question.case_version = case.version
     question.nature = Nature.of(case.tumour, case.pathology)
@@ -77,12 +77,14 @@ def copy_truth(question: Question, case: Case) -> None:
     question.diagnosis = case.diagnosis.name if case.diagnosis else ""
     if case.tumour is False and not (case.diagnosis or case.findings or outlined):
         question.diagnosis = options.NORMAL
-    at = {(image.stack, image.frame): str(image.token) for image in images if not image.outlines}
+    at = {
+        (image.series_id, image.frame): str(image.token) for image in images if not image.outlines
+    }
     question.nearby = {
         at[place]: str(image.token)
         for step in range(_NEARBY_SLICES, 0, -1)  # the nearest is written last
         for image in outlined
-        for place in [(image.stack, image.frame - step), (image.stack, image.frame + step)]
+        for place in [(image.series_id, image.frame - step), (image.series_id, image.frame + step)]
         if place in at
     }
 

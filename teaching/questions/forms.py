@@ -7,8 +7,8 @@ from uuid import UUID
 from django import forms
 from django.utils.text import capfirst
 
-from retrieval.models import Image
-from teaching.models.attempts import DONT_KNOW, Attempt, Confidence, Nature, Part, Question
+from retrieval.models import Image, Nature
+from teaching.models.attempts import DONT_KNOW, Attempt, Confidence, Part, Question
 
 _NATURES = {
     Part.TUMOUR: [Nature.TUMOUR, Nature.NO_TUMOUR],

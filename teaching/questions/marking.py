@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from retrieval.engine import regions
-from retrieval.models import Diagnosis
-from teaching.models.attempts import DONT_KNOW, Attempt, Nature, Outcome, Part, Question
+from retrieval.models import Diagnosis, Nature
+from teaching.models.attempts import DONT_KNOW, Attempt, Outcome, Part, Question
 
 RULE = (
     "Each question is worth one mark, shared among its parts; the diagnosis counts double. "

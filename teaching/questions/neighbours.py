@@ -5,13 +5,12 @@ import numpy as np
 from cbir_site.models import User
 from retrieval.engine import ranking
 from retrieval.engine.types import Ints, Mask
-from retrieval.models import Image
+from retrieval.index.catalogue import Catalogue
+from retrieval.index.columns import UNKNOWN
+from retrieval.index.probe import Probe
+from retrieval.models import Image, Nature
 from retrieval.models.cases import withheld_from
 from retrieval.search import methods
-from retrieval.search.columns import UNKNOWN
-from retrieval.search.index import Catalogue
-from retrieval.search.probe import Probe
-from teaching.models.attempts import Nature
 
 #: Labels for cases without a diagnosis. They are negative, so that they clash with no term's id.
 _NATURES = {

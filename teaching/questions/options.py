@@ -5,11 +5,11 @@ import random
 import numpy as np
 from django.db.models import Exists, OuterRef
 
-from retrieval.models import Case, Diagnosis, Pathology
-from retrieval.models.vocabulary import fold
-from retrieval.search.columns import PATHOLOGY_CODES
-from retrieval.search.index import Catalogue
-from teaching.models.attempts import Nature, Outcome, Question
+from retrieval.index.catalogue import Catalogue
+from retrieval.index.columns import PATHOLOGY_CODES
+from retrieval.models import Case, Diagnosis, Nature, Pathology
+from retrieval.models.names import fold
+from teaching.models.attempts import Outcome, Question
 from teaching.questions.marking import judge_miss
 
 OPTIONS = 4

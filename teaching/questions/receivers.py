@@ -3,8 +3,8 @@ from typing import Any
 from django.dispatch import receiver
 
 from retrieval.archive.signals import cases_changed, cases_erasing
+from retrieval.engine.batching import batches
 from retrieval.models import Case
-from retrieval.work.features import batches
 from teaching.models.attempts import Question
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from cbir_site.models import User
+from retrieval import index
 from retrieval.models import Case, Image
-from retrieval.search import index
 from teaching.models.attempts import Attempt, Question
 from teaching.questions import building, marking, options
 from teaching.reach import case_among

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from retrieval.engine import regions
+from retrieval.index.catalogue import Catalogue
 from retrieval.models import Case
-from retrieval.models.vocabulary import fold
-from retrieval.search.index import Catalogue
+from retrieval.models.names import fold
 from teaching.models.submissions import Reading, Submission
 from teaching.questions import options
 

@@ -11,10 +11,10 @@ from django.views.decorators.http import require_GET
 
 from cbir_site.access import Request
 from retrieval.engine.errors import Refusal
+from retrieval.index.probe import Probe
 from retrieval.models import Case, Image
 from retrieval.search import page
 from retrieval.search.forms import SearchForm
-from retrieval.search.probe import Probe
 from retrieval.search.results import Hit, Results
 from teaching.models.submissions import Submission
 from teaching.reach import case_among

@@ -7,13 +7,13 @@ from django import forms
 from django.utils.text import capfirst
 
 from cbir_site.models import User
+from retrieval import index
+from retrieval.archive.identity import repeats_identity
 from retrieval.curation.forms.fields import CHECKED
 from retrieval.engine import regions
 from retrieval.engine.errors import Refusal
 from retrieval.models import Image, Pathology
-from retrieval.models.vocabulary import fold
-from retrieval.search import index
-from retrieval.upload.identity import repeats_identity
+from retrieval.models.names import fold
 from teaching.models.attempts import DONT_KNOW, Confidence
 from teaching.models.submissions import MAX_TEXT, Reading
 from teaching.questions.forms import UNSURE, one_of

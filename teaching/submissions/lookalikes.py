@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from cbir_site.models import User
+from retrieval.index.probe import Probe
 from retrieval.search import methods, service
-from retrieval.search.probe import Probe
 from retrieval.search.results import Group, Hit, Possibility, Results
 from retrieval.search.strainers import Strainers
 from teaching.questions import neighbours

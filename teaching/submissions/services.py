@@ -7,12 +7,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from cbir_site.models import User
-from retrieval.archive import cases, changes, images, vocabulary
+from retrieval import index
+from retrieval.archive import cases, changes, identity, images, vocabulary
 from retrieval.engine.errors import Refusal
 from retrieval.engine.types import Outlines
 from retrieval.models import Case, Diagnosis, Image, ImageType
-from retrieval.search import index
-from retrieval.upload import identity
 from teaching.models.attempts import DONT_KNOW, Outcome
 from teaching.models.submissions import Message, Reading, Submission
 from teaching.questions import marking, options

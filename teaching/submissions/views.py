@@ -12,10 +12,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from cbir_site.access import Request
+from retrieval import index
 from retrieval.engine.errors import Refusal
+from retrieval.index.probe import Probe
 from retrieval.models import Image
-from retrieval.search import index, service
-from retrieval.search.probe import Probe
+from retrieval.search import service
 from teaching.models.submissions import Submission, SubmissionQuerySet
 from teaching.submissions import agreement, lookalikes, services
 from teaching.submissions.forms import (

@@ -2,15 +2,23 @@
 
 from itertools import count
 
+from django.conf import settings
+
 from cbir_site.models import Role, User
 from retrieval.archive import cases, images, patients, vocabulary
 from retrieval.demo.phantoms import draw
 from retrieval.engine.imaging import Frame
+from retrieval.index import indexing
 from retrieval.models import Case, Diagnosis, ImageType, State
-from retrieval.work import indexing
 
 PASSWORD = "a long test phrase"
 _seeds = count(10_000)
+
+
+def file_store_in(folder):
+    store = settings.STORAGES["default"]
+    options = store["OPTIONS"] | {"location": folder}
+    return settings.STORAGES | {"default": store | {"OPTIONS": options}}
 
 
 def make_user(name, role=Role.STUDENT, **fields):
@@ -37,13 +45,20 @@ def make_case(region="head", lesion="smooth", *, seed=None, size=96, pixels=None
         fields[name] = vocabulary.term(model, fields[name]) if fields[name] else None
     if "patient" in fields:
         fields["patient"] = patients.pseudonym(fields["patient"])
+    lists = cases.Lists(
+        *(
+            [vocabulary.term(Diagnosis, name) for name in fields.pop(part, ())]
+            for part in ("further", "differential")
+        ),
+        fields.pop("listed_findings", ()),
+    )
     pictures = [phantom.pixels] if pixels is None else pixels
     outlines = fields.pop("outlines")
     staged = [
-        images.stage(Frame(picture), stack=number, outlines=outlines)
-        for number, picture in enumerate(pictures if isinstance(pictures, list) else [pictures])
+        images.stage(Frame(picture), outlines=outlines)
+        for picture in (pictures if isinstance(pictures, list) else [pictures])
     ]
-    return cases.create(Case(**fields), staged, by=fields.get("author"))
+    return cases.create(Case(**fields), staged, by=fields.get("author"), lists=lists)
 
 
 def index_all():

@@ -18,10 +18,11 @@ from cbir_site.database import setup_lock
 from cbir_site.first_accounts import first_passwords
 from cbir_site.wsgi import application
 from retrieval.engine.errors import Refusal
+from retrieval.index import indexing
 from retrieval.models import Case, Erasure
 from retrieval.operations.checks import ADVICE
 from retrieval.search.warm import warm_up
-from retrieval.work import indexing, worker
+from retrieval.work import worker
 
 MAX_REQUEST_BYTES = 4 * 2**30 + 2**20
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -15,6 +15,7 @@ from retrieval.engine import regions
 from retrieval.engine.errors import Refusal
 from retrieval.models import Certainty, Pathology, Sex
 from retrieval.models.cases import OLDEST_AGE
+from retrieval.vocabulary.editing import TERMS
 
 _MAX_CAPTION = 2_000
 
@@ -82,7 +83,7 @@ class CaseForm(forms.Form):
 
     @property
     def description(self) -> descriptions.Description:
-        fields = [*descriptions.TERMS, *descriptions.PLAIN, "keys", "outlines", "captions"]
+        fields = [*TERMS, *descriptions.PLAIN, "keys", "outlines", "captions"]
         return {field: self.cleaned_data[field] for field in fields}
 
 

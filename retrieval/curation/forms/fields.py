@@ -4,8 +4,8 @@ from typing import Any
 
 from django import forms
 
-from retrieval.archive.vocabulary import MAX_NAME
 from retrieval.models import ImageType
+from retrieval.models.vocabulary import MAX_NAME
 
 CHECKED = "I have checked the images and text: nothing identifies the patient"
 TUMOUR = {"True": True, "False": False, "": None}

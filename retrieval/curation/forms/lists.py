@@ -18,6 +18,7 @@ from retrieval.curation.forms.fields import (
 from retrieval.curation.gaps import GAPS
 from retrieval.engine.learning.labels import LEVELS
 from retrieval.models import Case, Certainty, Diagnosis, ImageType, Pathology, State
+from retrieval.vocabulary.editing import TERMS
 
 _KEEP = "keep"
 
@@ -41,7 +42,7 @@ class ListFilter(forms.Form):
             texts = ["reference", "diagnosis__name", "history", "findings", "author__username"]
             matches = [(f"{text}__icontains", word) for text in texts]
             cases = cases.filter(Q(*matches, _connector=Q.OR))
-        cases = cases.filter(**{name: chosen[name] for name in descriptions.TERMS if chosen[name]})
+        cases = cases.filter(**{name: chosen[name] for name in TERMS if chosen[name]})
         return cases.filter(GAPS[chosen["gap"]].condition) if chosen["gap"] else cases
 
 

@@ -14,10 +14,10 @@ from retrieval.archive.cases import EditConflict
 from retrieval.curation import descriptions, history, workflow
 from retrieval.curation.forms.editor import CaseForm, CommentForm, RestoreForm
 from retrieval.engine.errors import Refusal
+from retrieval.index.probe import Probe
+from retrieval.intake.duplicates import duplicates
 from retrieval.models import Case, Diagnosis, State
 from retrieval.search import service
-from retrieval.search.probe import Probe
-from retrieval.upload.duplicates import duplicates
 
 SIMILAR_CASES = 5
 
@@ -110,7 +110,7 @@ def similar(request: Request, token: UUID) -> HttpResponse:
     try:
         context["duplicates"] = duplicates(case, request.user)
         # An outlined key image first: it is the one that shows the disease.
-        if image := case.images.searched().order_by("-region", "stack", "frame").first():
+        if image := case.images.searched().order_by("-region", "series__position", "frame").first():
             results = service.search(Probe.of_image(image), user=request.user, top=SIMILAR_CASES)
             context |= {"image": image, "hits": results.hits}
     except Refusal as refusal:
@@ -154,7 +154,10 @@ def restore(request: Request, token: UUID) -> HttpResponse:
 def erase(request: Request, token: UUID) -> HttpResponse:
     case = get_object_or_404(workflow.erasable_by(request.user), token=token)
     # A key image stands for its series, if it has one.
-    covers = {image.stack: image for image in case.images.order_by("stack", "is_key", "frame")}
+    covers = {
+        image.series_id: image
+        for image in case.images.order_by("series__position", "is_key", "frame")
+    }
     part = request.POST.get("part") if request.POST.get("understood") else None
     if part == "all":
         erasure.erase([case], by=request.user)
@@ -162,7 +165,7 @@ def erase(request: Request, token: UUID) -> HttpResponse:
         return redirect("curation:home")
     if cover := next((one for one in covers.values() if str(one.token) == part), None):
         try:
-            workflow.erase_series(case, cover.stack, by=request.user)
+            workflow.erase_series(case, cover.series_id or 0, by=request.user)
             messages.success(request, "The series is erased.")
         except Refusal as refusal:
             messages.error(request, str(refusal))

@@ -6,7 +6,7 @@ from django.conf import settings
 from cbir_site.commands import LookalikeCommand, progress_report
 from retrieval.demo.archive import demo_load, demo_remove
 from retrieval.engine import embedding
-from retrieval.work import indexing
+from retrieval.index import indexing
 
 
 class Command(LookalikeCommand):

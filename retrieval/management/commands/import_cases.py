@@ -11,6 +11,7 @@ from django.core.management import CommandError
 from cbir_site.commands import LookalikeCommand, progress_bars
 from retrieval.engine import embedding
 from retrieval.engine.errors import Refusal
+from retrieval.index import indexing
 from retrieval.transfer.importing import import_collections
 from retrieval.transfer.reading.columns import COLUMNS, column_for
 from retrieval.transfer.reading.labels import FolderNames, UnclearFolders
@@ -18,7 +19,6 @@ from retrieval.transfer.reading.manifest import UnclearColumns
 from retrieval.transfer.reading.survey import Collection, Reading, survey_paths
 from retrieval.transfer.report import Report
 from retrieval.transfer.writing import Options
-from retrieval.work import indexing
 
 
 class Command(LookalikeCommand):

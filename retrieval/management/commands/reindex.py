@@ -5,8 +5,9 @@ from django.core.management import CommandError, CommandParser
 
 from cbir_site.commands import LookalikeCommand, progress_report
 from retrieval.engine import embedding
+from retrieval.index import indexing
 from retrieval.models import Job
-from retrieval.work import indexing, queue
+from retrieval.work import queue
 
 
 class Command(LookalikeCommand):
@@ -19,7 +20,7 @@ class Command(LookalikeCommand):
 
     def handle(self, *, background: bool, **_: Any) -> None:
         indexing.prepare_default_methods()
-        jobs = Job.objects.filter(kind__in=indexing.SEARCH_KINDS)
+        jobs = Job.objects.filter(kind__in=settings.SEARCH_JOB_KINDS)
         count = queue.retry(jobs) + indexing.request_missing()
         if background or settings.REDIS_URL:
             self.stderr.write(f"Queued {count} images.", style_func=str)

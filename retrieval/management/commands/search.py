@@ -17,13 +17,13 @@ from cbir_site.commands import LookalikeCommand, progress_report
 from retrieval.engine import imaging, regions
 from retrieval.engine.errors import Refusal
 from retrieval.engine.types import Outlines
+from retrieval.index import indexing
+from retrieval.index.probe import Probe
 from retrieval.learning.ranking import finish_first_fit
 from retrieval.models import Pathology
 from retrieval.search import methods, report, service
-from retrieval.search.probe import Probe
 from retrieval.search.strainers import Strainers
 from retrieval.transfer.queries import read_queries
-from retrieval.work import indexing
 
 
 def positive(text: str) -> int:

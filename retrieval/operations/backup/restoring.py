@@ -30,6 +30,7 @@ from retrieval.operations.backup.saving import Contents, Report
 _FILLED_BY_SETUP = {
     "auth.group", "auth.permission", "contenttypes.contenttype", "retrieval.changecounter",
     "retrieval.imagetype", "retrieval.job", "retrieval.keyfingerprint", "retrieval.auditentry",
+    "retrieval.diagnosis",
 }  # fmt: skip
 
 

@@ -22,11 +22,11 @@ from django.views.decorators.http import require_GET, require_POST
 from cbir_site import outages
 from cbir_site.access import Request, teachers_only
 from retrieval.engine.imaging import limits
+from retrieval.intake import assembly
+from retrieval.intake.duplicates import Finder
+from retrieval.intake.receiving import Batch, Outcome
 from retrieval.models import Case, Image
 from retrieval.models.uploads import Origin, Receipt
-from retrieval.upload import assembly
-from retrieval.upload.duplicates import Finder
-from retrieval.upload.receiving import Batch, Outcome
 
 _CASES_ON_A_PAGE = 48
 
@@ -80,7 +80,7 @@ def drafts(request: Request, batch: UUID) -> HttpResponse:
         Case.objects.visible_to(request.user)
         .filter(pk__in=Origin.objects.filter(batch=batch).values("case"))
         .select_related("type")
-        .annotate(frames=Count("images"), stacks=Count("images__stack", distinct=True))
+        .annotate(frames=Count("images", distinct=True), stacks=Count("series", distinct=True))
         .prefetch_related(Prefetch("images", Image.objects.filter(is_key=True), to_attr="keys"))
         .order_by("pk")
     )

@@ -15,8 +15,8 @@ from django.views.decorators.cache import never_cache
 from cbir_site.access import Request
 from retrieval.engine import regions
 from retrieval.engine.errors import Refusal
+from retrieval.intake import redaction
 from retrieval.models import Case, Image
-from retrieval.upload import redaction
 
 
 class RedactionForm(forms.Form):

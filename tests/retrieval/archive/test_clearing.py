@@ -67,8 +67,8 @@ def test_only_old_files_without_a_row_are_swept(own_files):
 def test_an_erased_series_leaves_no_caption_in_the_history(curator):
     case = make_case(pixels=[FRAME.pixels, FRAME.pixels * 2])
     with cases.editing(case, by=curator):
-        case.images.filter(stack=0).update(caption="kept")
-        case.images.filter(stack=1).update(caption="telltale")
+        case.images.filter(series__position=0).update(caption="kept")
+        case.images.filter(series__position=1).update(caption="telltale")
     workflow.erase_series(case, 1, by=curator)
     second = str(case.revisions.get(number=2).snapshot)
     assert "kept" in second and "telltale" not in second

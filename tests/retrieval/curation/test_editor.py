@@ -3,10 +3,10 @@ from django.urls import reverse
 
 from cbir_site.models import Role
 from retrieval.archive import cases
+from retrieval.archive.identity import remember
 from retrieval.engine.imaging.identity import identity_words
 from retrieval.engine.regions import box
 from retrieval.models import Diagnosis, State
-from retrieval.upload.identity import remember
 from tests.support.archive import make_case, make_user
 from tests.support.curation import edit_url, fields_of, open_editor, send
 from tests.support.viewing import make_stack

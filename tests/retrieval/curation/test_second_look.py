@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from django.urls import reverse
 
+from retrieval import index
 from retrieval.archive import cases
 from retrieval.curation import second_look
+from retrieval.index.matrices import Vectors
 from retrieval.learning import training
-from retrieval.search import index
-from retrieval.search.matrices import Vectors
 from tests.support.archive import index_all, make_case
 
 PAGE = reverse("curation:second_look")

@@ -8,9 +8,9 @@ from retrieval.demo.phantoms import draw
 from retrieval.engine import regions
 from retrieval.engine.imaging import Frame
 from retrieval.engine.learning.judging import Judgement
+from retrieval.index.probe import Probe
 from retrieval.learning import fits, opinions
 from retrieval.search import service
-from retrieval.search.probe import Probe
 from retrieval.search.strainers import Strainers
 from tests.support.archive import index_all, make_case
 

@@ -4,19 +4,18 @@ import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
-from retrieval.archive import cases, erasure
+from retrieval.archive import cases, erasure, features
 from retrieval.archive import images as store
 from retrieval.engine import embedding
 from retrieval.engine.embedding import runtime
 from retrieval.engine.errors import Refusal
 from retrieval.engine.learning import knowledge
+from retrieval.index.probe import Probe
 from retrieval.learning import features as learned
 from retrieval.learning import fits, ranking, receivers, training
 from retrieval.models import Image, Job, State, Vector
 from retrieval.models.fits import Fit, LesionFinder
 from retrieval.search import service
-from retrieval.search.probe import Probe
-from retrieval.work import features
 from tests.support.archive import index_all, make_case
 from tests.support.model import write_model
 

@@ -2,10 +2,9 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
-from retrieval.archive import images
+from retrieval import index
+from retrieval.archive import features, images
 from retrieval.models import Image, Vector
-from retrieval.search import index
-from retrieval.work import features
 
 
 def overwrite(path, data):

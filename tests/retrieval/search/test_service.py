@@ -3,17 +3,18 @@ import pytest
 from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
-from retrieval.archive import cases, erasure, images
+from retrieval import index
+from retrieval.archive import cases, erasure, features, images
 from retrieval.demo.phantoms import draw
 from retrieval.engine import regions
 from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging import Frame
 from retrieval.engine.ranking import CONFIGURATIONS
+from retrieval.index.probe import Probe
 from retrieval.models import State, Vector
-from retrieval.search import index, service
-from retrieval.search.probe import Probe
+from retrieval.search import service
 from retrieval.search.strainers import Strainers
-from retrieval.work import features, worker
+from retrieval.work import worker
 from tests.support.archive import index_all, make_case
 
 pytestmark = pytest.mark.django_db
@@ -47,7 +48,7 @@ def test_a_case_is_one_hit_shown_by_its_best_image():
     make_case(pixels=pictures)
     index_all()
     (hit,) = service.search(Probe.of_frame(Frame(pictures[2])), user=None, method="C1").hits
-    assert (hit.image.stack, hit.distance) == (2, 0)
+    assert (hit.image.series.position, hit.distance) == (2, 0)
 
 
 def test_an_archive_image_leaves_out_its_own_patient():

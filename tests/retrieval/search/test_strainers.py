@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from retrieval import index
 from retrieval.archive import vocabulary
 from retrieval.engine.errors import Refusal
 from retrieval.models import Diagnosis
-from retrieval.search import expression, index, service
+from retrieval.search import expression, service
 from retrieval.search.strainers import Strainers
 from tests.support.archive import make_case
 

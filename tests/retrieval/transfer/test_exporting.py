@@ -8,10 +8,10 @@ import pytest
 from django.core.files.storage import default_storage
 
 from retrieval.archive import cases, erasure, images, vocabulary
+from retrieval.archive.vocabulary import entries
 from retrieval.engine.imaging import Display, Frame
 from retrieval.engine.imaging.frames import Lut
-from retrieval.models import AuditEntry, Case, Diagnosis, Image, ImageType, State
-from retrieval.transfer import terms
+from retrieval.models import AuditEntry, Case, Diagnosis, Image, ImageType, Series, State
 from retrieval.transfer.proposal import CASE_FIELDS
 from tests.support.archive import make_case
 from tests.support.collections import run_command, run_import
@@ -34,8 +34,9 @@ def exported(db, tmp_path):
         Frame(np.abs(RAMP).astype("i4")),
         Frame(np.random.default_rng(0).integers(0, 256, (9, 7, 3), np.uint8)),
     ]
+    series = [Series() for _ in range(3)]
     staged = [
-        images.stage(frame, stack=n // 4, is_key=n in (1, 9), caption="@" * (n == 2))
+        images.stage(frame, series=series[n // 4], is_key=n in (1, 9), caption="@" * (n == 2))
         for n, frame in enumerate(frames)
     ]
     for number, image in enumerate(staged):
@@ -52,18 +53,18 @@ def exported(db, tmp_path):
 
 def everything():
     of_image = [
-        "stack",
+        "series__position",
         "frame",
         "is_key",
         "caption",
-        "outlines",
+        "annotations",
         "content",
         "width",
         "height",
         "display",
         "spacing",
     ]
-    return terms.exported(), {
+    return entries.exported(Case.objects.all()), {
         case.reference: (
             [str(getattr(case, name)) for name in [*CASE_FIELDS, "state", "synthetic"]],
             list(case.images.values_list(*of_image)),

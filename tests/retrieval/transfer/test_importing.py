@@ -6,7 +6,7 @@ import pytest
 from django.core.files.storage import FileSystemStorage
 from PIL import Image as Picture
 
-from retrieval.archive import patients
+from retrieval.archive import features, patients
 from retrieval.engine import imaging, regions
 from retrieval.models import Case, Diagnosis, Image, Job, State
 from retrieval.transfer import importing
@@ -14,7 +14,6 @@ from retrieval.transfer.queries import read_queries
 from retrieval.transfer.reading.survey import Reading, survey_paths
 from retrieval.transfer.report import Report
 from retrieval.transfer.writing import Options
-from retrieval.work import features
 from tests.support.collections import (
     collection,
     picture,

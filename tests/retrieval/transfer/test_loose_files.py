@@ -136,7 +136,7 @@ def test_the_rest_of_a_series_joins_its_stack_in_order(tmp_path):
     slices = series(4)
     run_import(write(tmp_path, {"a": slices[1], "b": slices[3]}))
     run_import(write(tmp_path, {"c": slices[0], "d": slices[2]}))
-    stack = Case.objects.get().images.filter(stack=0)
+    stack = Case.objects.get().images.filter(series__position=0)
     assert [images.frame_of(image).pixels[0, 0] + 1000 for image in stack] == [0, 1, 2, 3]
 
 

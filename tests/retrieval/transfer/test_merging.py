@@ -88,7 +88,7 @@ def test_a_new_image_joins_a_published_case_only_when_confirmed(case, tmp_path):
     assert run_import(collection(tmp_path, FIRST + "b.png,one")).unconfirmed == 1
     assert case.images.count() == 1
     run_import(tmp_path, apply_changes=True)
-    assert list(case.images.values_list("stack", flat=True)) == [0, 1]
+    assert list(case.images.values_list("series__position", flat=True)) == [0, 1]
 
 
 def test_another_collection_with_the_same_references_is_not_merged(case, tmp_path):

@@ -12,11 +12,11 @@ from cbir_site.models import Role
 from retrieval.archive import images as store
 from retrieval.archive import patients
 from retrieval.engine.imaging import to_png
+from retrieval.intake import assembly, jobs
 from retrieval.models import Case, Image, ImageType, State
 from retrieval.models.uploads import Receipt
 from retrieval.search import service
 from retrieval.search.results import Reading
-from retrieval.upload import assembly, jobs
 from tests.support.archive import make_case, make_user
 from tests.support.dicom import RAMP, dicom, series, zipped
 from tests.support.uploading import finish, send, upload, with_text
@@ -46,7 +46,7 @@ def test_a_study_becomes_one_prefilled_draft_in_order(staff, teacher):
         "F",
     )
     assert slices(case) == [0, 1, 2, 9]
-    places = case.images.values_list("stack", "frame", "is_key")
+    places = case.images.values_list("series__position", "frame", "is_key")
     assert list(places) == [(0, 0, False), (0, 1, True), (0, 2, False), (1, 0, True)]
     assert not Receipt.objects.exists()
     assert not Image.objects.filter(case=None).exists()

@@ -3,8 +3,8 @@ import pytest
 
 from retrieval.demo.phantoms import draw
 from retrieval.engine.imaging import thumbnail, to_png
+from retrieval.intake.duplicates import duplicates
 from retrieval.models import Case, State
-from retrieval.upload.duplicates import duplicates
 from tests.support.archive import index_all, make_case
 from tests.support.uploading import upload
 

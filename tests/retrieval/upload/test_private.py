@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from retrieval.archive import identity
 from retrieval.archive import images as store
 from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging import to_png
+from retrieval.intake import private
 from retrieval.models import Image
-from retrieval.upload import identity, private
 from tests.support.archive import make_case
 from tests.support.dicom import RAMP, dicom
 from tests.support.uploading import with_text

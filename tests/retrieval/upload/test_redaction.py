@@ -7,8 +7,8 @@ from django.urls import reverse
 from retrieval.archive import images as store
 from retrieval.engine import imaging, regions
 from retrieval.engine.errors import Refusal
+from retrieval.intake import private, redaction
 from retrieval.models import Case, Image, State, Vector
-from retrieval.upload import private, redaction
 from tests.support.archive import index_all, make_case
 from tests.support.dicom import series
 from tests.support.uploading import upload, with_text

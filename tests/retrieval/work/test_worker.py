@@ -8,10 +8,10 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from retrieval.archive import images
+from retrieval.archive import features, images
 from retrieval.demo.phantoms import draw
 from retrieval.models import Image, Job, JobState, Priority, Vector
-from retrieval.work import features, queue, worker
+from retrieval.work import queue, worker
 from tests.support.archive import index_all, make_case
 
 pytestmark = pytest.mark.django_db

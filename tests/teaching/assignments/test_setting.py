@@ -9,8 +9,8 @@ from django.urls import reverse
 from cbir_site.models import Role
 from retrieval.archive import vocabulary
 from retrieval.archive.erasure import erase
-from retrieval.curation import terms
 from retrieval.models import Diagnosis, State
+from retrieval.vocabulary import editing as terms
 from teaching.assignments import setting
 from teaching.classes import enrolment
 from teaching.models.assignments import Assignment

@@ -4,9 +4,9 @@ from django.urls import reverse
 
 from retrieval.archive import images
 from retrieval.engine.imaging import Frame
+from retrieval.index.probe import Probe
 from retrieval.models.cases import withheld_from
 from retrieval.search import service
-from retrieval.search.probe import Probe
 from teaching.assignments import setting
 from teaching.questions import building
 from tests.support.archive import index_all, make_case, make_user
@@ -56,7 +56,7 @@ def test_empty_slices_do_not_make_copies(teacher, student):
     empty = np.zeros((96, 96), np.uint8)
     stacks = [make_case(pixels=[np.full_like(empty, shade), empty]) for shade in (1, 2)]
     for case in stacks:
-        case.images.filter(stack=1).update(is_key=False)
+        case.images.filter(series__position=1).update(is_key=False)
     make_assignment(make_class(teacher, student), stacks[:1])
     assert withheld_from(student) == {stacks[0].pk}
 

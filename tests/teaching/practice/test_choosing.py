@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from retrieval.curation import terms
 from retrieval.demo.phantoms import draw
+from retrieval.vocabulary import editing as terms
 from teaching.practice import choosing, scheduling, services
 from teaching.practice.pool import Pool
 from tests.support.archive import index_all, make_case

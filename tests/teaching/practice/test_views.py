@@ -6,7 +6,6 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from retrieval.archive import erasure
-from retrieval.models.cases import WITHHOLDING_RULES
 from teaching.models.attempts import Question
 from teaching.questions import reveal
 from tests.support.archive import index_all, make_case, make_user
@@ -19,14 +18,6 @@ HOME, NEXT = reverse("practice:home"), reverse("practice:next")
 def client(client, student):
     client.force_login(student)
     return client
-
-
-@pytest.fixture
-def withheld():
-    ids = []
-    WITHHOLDING_RULES.append(lambda user: ids)
-    yield ids
-    WITHHOLDING_RULES.pop()
 
 
 def start(client, **choice):

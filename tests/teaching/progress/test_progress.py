@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from cbir_site.models import Role
-from retrieval.curation import terms
+from retrieval.vocabulary import editing as terms
 from teaching.assignments import setting
 from teaching.classes import enrolment
 from teaching.models.practice import Review

@@ -5,7 +5,7 @@ from retrieval.archive import cases, images, vocabulary
 from retrieval.demo.phantoms import draw
 from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging import Frame
-from retrieval.models import Case, Diagnosis
+from retrieval.models import Case, Diagnosis, Series
 from teaching.questions import building
 from tests.support.archive import index_all, make_case
 from tests.support.study import SQUARE, answer, correct, make_family, question_for
@@ -116,8 +116,9 @@ def test_a_history_that_names_the_answer_is_blanked():
 def test_an_outline_stands_for_the_slices_next_to_it(student):
     pixels = draw("head", "smooth", 1, 96).pixels
     stack = [images.stage(Frame(pixels), outlines=SQUARE * (n == 0)) for n in range(4)]
+    series = Series()
     for number, image in enumerate(stack):
-        image.frame = number
+        image.series, image.frame = series, number
     case = cases.create(Case(tumour=True, state="published"), stack, by=None)
     found = [
         answer(question_for(case), student, at=(0.5, 0.5), image=image).lesion_found

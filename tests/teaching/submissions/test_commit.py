@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from retrieval.archive.jobs import delete_expired_images
 from retrieval.demo.phantoms import draw
+from retrieval.index.probe import Probe
+from retrieval.intake import private
 from retrieval.models import Image
 from retrieval.search import service
-from retrieval.search.probe import Probe
-from retrieval.upload import private
 from teaching.models.submissions import Reading, Submission
 from teaching.submissions.agreement import mark_against_heat
 from tests.support.archive import index_all, make_case

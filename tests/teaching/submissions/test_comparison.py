@@ -1,6 +1,5 @@
 import pytest
 
-from retrieval.models.cases import WITHHOLDING_RULES
 from tests.support.archive import make_case
 from tests.support.study import address, correct, submit, upload
 
@@ -46,19 +45,16 @@ def test_any_search_can_be_stepped_through(client, image):
 
 
 def test_drafts_private_images_and_withheld_cases_cannot_be_compared(
-    client, image, archive, teacher
+    client, image, archive, teacher, withheld
 ):
     barred = [make_case(state="draft").images.get(), upload(teacher), archive[2].images.get()]
-    WITHHOLDING_RULES.append(lambda user: [archive[2].pk])
-    try:
-        for token in [*(each.token for each in barred), "nonsense"]:
-            assert client.get(address("compare", image), {"with": token}).status_code == 404
-        for each in barred:
-            assert client.get(address("compare", each)).status_code == 404
-        for name in ("detail", "compare"):
-            assert str(barred[2].token) not in client.get(address(name, image)).text
-    finally:
-        WITHHOLDING_RULES.pop()
+    withheld.append(archive[2].pk)
+    for token in [*(each.token for each in barred), "nonsense"]:
+        assert client.get(address("compare", image), {"with": token}).status_code == 404
+    for each in barred:
+        assert client.get(address("compare", each)).status_code == 404
+    for name in ("detail", "compare"):
+        assert str(barred[2].token) not in client.get(address(name, image)).text
 
 
 def test_there_are_lookalikes_while_a_new_model_is_still_indexing(client, image, tiny_model):

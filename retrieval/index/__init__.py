@@ -1,0 +1,5 @@
+"""The published cases' labels, words and vectors, held in memory."""
+
+from retrieval.index.catalogue import Catalogue, current, forget
+
+__all__ = ["Catalogue", "current", "forget"]

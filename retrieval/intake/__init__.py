@@ -1,0 +1,1 @@
+"""The one way in for pixels: decode, de-identify, group and make a draft."""

@@ -1,0 +1,1 @@
+"""The vocabulary's pages: picking a term, and keeping the terms."""

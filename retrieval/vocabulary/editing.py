@@ -1,0 +1,172 @@
+"""Keeping the vocabularies: editing, merging and removing terms, and undoing that."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from cbir_site.models import User
+from retrieval.archive import cases, changes
+from retrieval.engine.batching import batches
+from retrieval.engine.errors import Refusal
+from retrieval.models import Case, Diagnosis, ImageType
+from retrieval.models.curation import TermChange
+from retrieval.models.names import fold
+
+AnyTerm: TypeAlias = ImageType | Diagnosis
+Vocabulary: TypeAlias = type[AnyTerm]
+
+TERMS: dict[str, Vocabulary] = {"type": ImageType, "diagnosis": Diagnosis}
+
+#: A merge is all or nothing, so every other writer waits for it.
+MOST_CASES_MERGED = 20_000
+
+
+def changes_to(vocabulary: Vocabulary) -> QuerySet[TermChange]:
+    return TermChange.objects.filter(vocabulary=vocabulary.__name__)
+
+
+def names_ever(vocabulary: Vocabulary) -> dict[int, str]:
+    """Map ids to names, including those of terms since merged or removed."""
+    logged = changes_to(vocabulary).order_by("pk").values_list("terms", flat=True)
+    former = {term["id"]: term["name"] for terms in logged for term in terms}
+    return former | dict(vocabulary.objects.values_list("pk", "name"))
+
+
+def save(term: AnyTerm, *, by: User) -> None:
+    """Add or change a term. A former name stays as a synonym, so manifests still match it."""
+    with _logged(term, by) as change:
+        former = change.terms[0]["name"] if change.terms else None
+        term.synonyms = _distinct([*term.synonyms, former or term.name], besides=term.name)
+        _save(term)
+        if former is None:
+            change.action = f"added “{term}”"
+        elif former == term.name:
+            change.action = f"edited “{term}”"
+        else:
+            change.action = f"renamed “{former}” to “{term}”"
+
+
+def merge(term: AnyTerm, into: AnyTerm, *, by: User) -> None:
+    """Move all that uses a term to another, which takes its names as synonyms."""
+    if term == into:
+        raise Refusal("Choose another term to merge it into.")
+    with _logged(term, by, into) as change:
+        change.action, change.merged_into = f"merged “{term}” into “{into}”", into.pk
+        if term.cases.count() > MOST_CASES_MERGED:
+            raise Refusal(
+                f"A merge moves at most {MOST_CASES_MERGED:,} cases. "
+                f"Merge “{into}” into “{term}” instead, then rename it."
+            )
+        if isinstance(term, Diagnosis) and isinstance(into, Diagnosis) and term in _lineage(into):
+            into.parent = term.parent
+            into.save()
+        for key, (rows, field) in _uses(term).items():
+            change.moved[key] = list(rows.values_list("pk", flat=True))
+            _repoint(rows, change.moved[key], field, into, by, "terms merged")
+        into.synonyms = _distinct([*into.synonyms, term.name, *term.synonyms], besides=into.name)
+        into.radlex = into.radlex or term.radlex
+        term.delete()
+        _save(into)
+
+
+def remove(term: AnyTerm, *, by: User) -> None:
+    with _logged(term, by) as change:
+        if any(rows.exists() for rows, _ in _uses(term).values()):
+            raise Refusal(f"“{term}” is in use. Merge it into another term instead.")
+        change.action = f"removed “{term}”"
+        term.delete()
+
+
+def latest_change(vocabulary: Vocabulary) -> TermChange | None:
+    """Return the change that can be undone next. An added term is simply removed again."""
+    return changes_to(vocabulary).filter(undone=False).exclude(terms=[]).first()
+
+
+def undo(vocabulary: Vocabulary, change_id: int, *, by: User) -> None:
+    with transaction.atomic():
+        changes.bump("vocabulary")
+        change = latest_change(vocabulary)
+        if change is None or change.pk != change_id:
+            raise Refusal("Changes are undone newest first. Reload the page.")
+        restored = [vocabulary(**fields) for fields in change.terms]
+        for term in restored:
+            if vocabulary.objects.filter(key=term.key).exclude(pk=term.pk).exists():
+                raise Refusal(f"“{term}” has been added again since. Remove or rename it first.")
+            term.save()
+        if change.merged_into:
+            term, survivor = restored
+            for key, (rows, field) in _uses(survivor).items():
+                moved = set(change.moved.get(key, ())) & set(rows.values_list("pk", flat=True))
+                _repoint(rows, sorted(moved), field, term, by, "merge undone")
+        change.undone = True
+        change.save()
+        TermChange.objects.create(
+            vocabulary=change.vocabulary, author=by, action=f"undid: {change.action}"
+        )
+
+
+@contextmanager
+def _logged(term: AnyTerm, by: User, *others: AnyTerm) -> Iterator[TermChange]:
+    vocabulary = type(term)
+    with transaction.atomic():
+        changes.bump("vocabulary")
+        stored = [vocabulary.objects.filter(pk=one.pk).values().first() for one in (term, *others)]
+        if term.pk and not all(stored):
+            raise Refusal("Someone else has merged or removed this term.")
+        before = [fields for fields in stored if fields]
+        change = TermChange(vocabulary=vocabulary.__name__, author=by, terms=before)
+        yield change
+        change.save()
+
+
+def _save(term: AnyTerm) -> None:
+    if not fold(term.name):
+        raise Refusal("A term needs a letter or digit.")
+    taken = type(term).objects.exclude(pk=term.pk).by_any_name()
+    for name in [term.name, *term.synonyms]:
+        if other := taken.get(fold(name)):
+            raise Refusal(f"“{name}” already means “{other}”. Merge the two terms instead.")
+    if isinstance(term, Diagnosis) and term.parent and term in _lineage(term.parent):
+        raise Refusal("A term cannot be its own parent, or that of its parent.")
+    term.save()
+
+
+def _distinct(names: Iterable[str], besides: str) -> list[str]:
+    by_key: dict[str, str] = {}
+    for name in names:
+        by_key.setdefault(fold(name), " ".join(name.split()))
+    return [name for key, name in by_key.items() if key and key != fold(besides)]
+
+
+def _lineage(term: Diagnosis | None) -> list[Diagnosis]:
+    lineage = []
+    while term and term not in lineage:
+        lineage.append(term)
+        term = term.parent
+    return lineage
+
+
+def _uses(term: AnyTerm) -> dict[str, tuple[QuerySet[Any], str]]:
+    """Return the rows of any app that point at a term, and the field by which they do."""
+    relations: list[Any] = list(term._meta.get_fields(include_hidden=True))
+    return {
+        str(relation.field): (
+            relation.related_model._base_manager.filter(**{relation.field.name: term}),
+            relation.field.name,
+        )
+        for relation in relations
+        if relation.one_to_many
+    }
+
+
+def _repoint(
+    rows: QuerySet[Any], ids: Iterable[int], field: str, term: AnyTerm, by: User, action: str
+) -> None:
+    for batch in batches(ids):
+        if rows.model is Case:
+            cases.relabel(batch, field, term, by=by, action=action)
+        else:
+            rows.filter(pk__in=batch).update(**{field: term})

@@ -1,0 +1,12 @@
+from tests.access.rules import AUTHOR_OR_CURATOR, CURATOR, STAFF, STUDENT, Rule
+
+RULES = [
+    Rule("upload", "home", STAFF),
+    Rule("upload", "drafts add_file finish settle", STAFF, "batch"),
+    Rule("upload", "redact", AUTHOR_OR_CURATOR, "draft"),
+    Rule("upload", "redact", CURATOR, "case"),
+    Rule("upload", "redact_image", STUDENT, "shared"),
+    Rule("upload", "redact_image", CURATOR, "image"),
+    Rule("transfer", "home import", STAFF),
+    Rule("transfer", "export", CURATOR),
+]

@@ -1,0 +1,7 @@
+from tests.access.rules import ANYONE, CURATOR, STAFF, Rule
+
+RULES = [
+    Rule("operations", "health", ANYONE),
+    Rule("operations", "home retry", STAFF),
+    Rule("operations", "audit", CURATOR),
+]
