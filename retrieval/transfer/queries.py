@@ -8,6 +8,7 @@ from typing import Any
 from retrieval.engine import imaging
 from retrieval.engine.errors import Refusal
 from retrieval.engine.regions import Polygons
+from retrieval.transfer.reading.columns import BOX_COLUMNS
 from retrieval.transfer.reading.folders import DiskFolder, Folder
 from retrieval.transfer.reading.lesions import outlines_of
 from retrieval.transfer.reading.manifest import Manifest
@@ -33,7 +34,7 @@ def read_queries(path: Path, use_regions: bool = False) -> Iterator[ListedQuery]
     if not path.is_file():
         raise Refusal(f"{path} is not a manifest file.")
     folder = DiskFolder(path.resolve().parent)
-    columns = ["file", "outline", "mask"] if use_regions else ["file"]
-    manifest = Manifest(folder.read_text_file(path.resolve().name), only=columns)
-    for record, values in manifest.rows():
+    columns = ["file", "outline", "mask", *BOX_COLUMNS] if use_regions else ["file"]
+    manifest = Manifest(path.resolve().name, folder, only=columns)
+    for record, values in manifest.rows:
         yield ListedQuery(manifest.file_cell(record) or f"line {record.line}", folder, values)

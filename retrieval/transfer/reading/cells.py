@@ -5,19 +5,26 @@ import math
 import posixpath
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 
 from retrieval.engine.errors import Refusal
-from retrieval.engine.imaging import Display, Frame, render
+from retrieval.engine.imaging import Display, Frame, Placement, render
 from retrieval.engine.imaging.header import OLDEST_AGE
 from retrieval.engine.regions import Polygons
 
 T = TypeVar("T")
 
 _UNKNOWN = {"", "n/a", "#n/a", "na", "nan", "null", "unknown", "not known", "?", "—", "–"}
+#: What an anonymiser leaves in place of a number or a name.
+_PLACEHOLDER = re.compile(
+    r"(anon|anonymous|anonymi[sz]ed|de ?identified|removed|redacted|deleted|hidden|withheld|masked"
+    r"|blinded|none|missing|not (available|given|recorded)|no id|xx+)?"
+)
+LONGEST_NAME = 200
 _AGE = re.compile(r"(?:>=?|≥)? ?(\d{1,3}(?:[.,]\d{1,15})?(?:e\+?0?[012])?) ?(\+|[a-z/. ]*)")
 _AGE_UNITS = {
     **dict.fromkeys(["", "+", "y", "yo", "y/o", "yr", "yrs", "year", "years"], 1.0),
@@ -30,6 +37,7 @@ _MODALITIES = {
     **{"x ray": "DX", "xray": "DX", "xr": "DX", "radiograph": "DX", "cxr": "DX", "pet": "PT"},
 }
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_AS_EXPORTED = "must be left as the export wrote it, or blank"
 
 
 def folded(text: str) -> str:
@@ -50,6 +58,52 @@ def name(text: str) -> str | None:
     return None if is_unknown(text) else " ".join(prose(text).split())
 
 
+def is_placeholder(text: str) -> bool:
+    return is_unknown(text) or bool(_PLACEHOLDER.fullmatch(folded(text).strip("*#?.<>[]() ")))
+
+
+def identifier(text: str) -> str | None:
+    return None if is_placeholder(text) else name(text)
+
+
+def split(text: str) -> tuple[str, ...]:
+    """Return the names that `|` separates. `\\|` is that sign inside a name."""
+    parts = (name(part.replace("\\|", "|")) for part in re.split(r"(?<!\\)\|", text))
+    return distinct(filter(None, parts))
+
+
+def joined(names: Iterable[str]) -> str:
+    """Write a cell that `split` reads."""
+    return " | ".join(each.replace("|", "\\|") for each in names)
+
+
+def distinct(names: Iterable[str]) -> tuple[str, ...]:
+    first: dict[str, str] = {}
+    for each in names:
+        first.setdefault(each.casefold(), each)
+    return tuple(first.values())
+
+
+def names(text: str) -> tuple[str, ...] | None:
+    listed = split(text)
+    if not all(len(each) <= LONGEST_NAME and re.search(r"\w", each) for each in listed):
+        raise Refusal(f"must be names of at most {LONGEST_NAME} characters, with | between them")
+    return listed or None
+
+
+def short_name(text: str) -> str | None:
+    if len(text) > LONGEST_NAME:
+        raise Refusal(f"must be at most {LONGEST_NAME} characters")
+    return name(text)
+
+
+def labels(text: str) -> tuple[str, ...] | None:
+    """Read labels as programs write them too: `Pleural_Thickening`, or `['Mass', 'Cyst']`."""
+    if re.fullmatch(r"\[(\s*'[^']*',?)*\]", text):
+        text = joined(re.findall("'([^']*)'", text))
+    return names(text.replace("_", " "))
+
+
 def path(text: str) -> str:
     relative = posixpath.normpath(text.replace("\\", "/"))
     if re.match(r"/|[A-Za-z]+:/|\.\.(/|$)", relative):
@@ -57,12 +111,8 @@ def path(text: str) -> str:
     return relative
 
 
-def names_an_image(text: str) -> bool:
-    return text.casefold().endswith((".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm", ".dcm"))
-
-
-def optional_path(text: str) -> str | None:
-    return None if is_unknown(text) else path(text)
+def paths(text: str) -> tuple[str, ...] | None:
+    return tuple(path(part.strip()) for part in text.split("|") if not is_unknown(part)) or None
 
 
 def choice(meanings: dict[T, str]) -> Callable[[str], T | None]:
@@ -83,7 +133,7 @@ def choice(meanings: dict[T, str]) -> Callable[[str], T | None]:
 yes_or_no = choice(
     {True: "yes, y, true, t, 1, 1.0, present", False: "no, n, false, f, 0, 0.0, absent"}
 )
-pathology = choice({"benign": "benign, b", "malignant": "malignant, m"})
+pathology = choice({"benign": "benign, b, benign without callback", "malignant": "malignant, m"})
 sex = choice({"F": "f, female, woman", "M": "m, male, man"})
 certainty = choice(
     {
@@ -100,13 +150,20 @@ state = choice(
         "withdrawn": "withdrawn",
     }
 )
+difficulty = choice({"easy": "easy", "moderate": "moderate, medium", "hard": "hard, difficult"})
 sample_type = choice({kind: kind for kind in ("int8", "int16", "int32", "uint32")})
 
 
+def flag(text: str) -> bool | None:
+    """Read a yes or a no, where -1 means that the labeller was unsure."""
+    return None if text in ("-1", "-1.0") else yes_or_no(text)
+
+
 def age(text: str) -> int | None:
-    if is_unknown(text):
+    if is_placeholder(text):
         return None
-    match = _AGE.fullmatch(" ".join(text.casefold().split()).removesuffix(" old"))
+    words = " ".join(text.casefold().split()).removesuffix(" old")
+    match = _AGE.fullmatch(re.sub(r"^(0\d\d)m$", r"\1mo", words))  # 018M, as in DICOM
     if match and (per_year := _AGE_UNITS.get(match[2].replace(".", ""))):
         years = float(match[1].replace(",", ".")) / per_year
         if years <= 125:
@@ -128,8 +185,26 @@ def _numbers(text: str) -> list[float]:
     parts = text.replace(", ", " ").split()
     parts = parts[0].split(",") if len(parts) == 1 else [part.replace(",", ".") for part in parts]
     if all(len(part) < 30 and _NUMBER.fullmatch(part) for part in parts):
-        return [number for part in parts if math.isfinite(number := float(part))]
+        return [value for part in parts if math.isfinite(value := float(part))]
     return []
+
+
+def number(text: str) -> float | None:
+    if is_unknown(text):
+        return None
+    if re.fullmatch(r"[1-9]\d?,\d{3}", text):
+        raise Refusal("must have a point for decimals and no comma for thousands")
+    if len(found := _numbers(text.replace(",", "."))) != 1:
+        raise Refusal("must be a number")
+    return found[0]
+
+
+def box(text: str) -> list[float] | None:
+    if is_unknown(text):
+        return None
+    if len(found := _numbers(re.sub(r"[][(),;]", " ", text))) != 4:
+        raise Refusal("must be four numbers: x, y, width and height")
+    return found
 
 
 def outline(text: str) -> Polygons | None:
@@ -149,8 +224,10 @@ def outline(text: str) -> Polygons | None:
 def spacing(text: str) -> tuple[float, float] | None:
     if is_unknown(text):
         return None
-    sides = _numbers(text.replace("\\", " "))
-    if len(sides) not in (1, 2) or min(sides) <= 0 or ("," in text and " " not in text):
+    if re.fullmatch(r"[1-9]\d*,\d+", text):
+        raise Refusal("must not have a comma that may part two numbers: write 1.5, or 1 5")
+    sides = _numbers(re.sub(r"^0,(?=\d+$)", "0.", text).replace("\\", " "))
+    if len(sides) not in (1, 2) or min(sides) <= 0:
         raise Refusal("must be the millimetres between rows and between columns, as in 0.5 0.5")
     return sides[0], sides[-1]
 
@@ -165,5 +242,38 @@ def display(text: str) -> dict[str, Any]:
         with np.errstate(divide="raise", invalid="raise"):
             render(Frame(np.eye(2, dtype=np.uint8), settings))
     except Exception as error:  # whatever is wrong with them, they cannot be used
-        raise Refusal("must be left as the export wrote it, or blank") from error
+        raise Refusal(_AS_EXPORTED) from error
     return settings.to_json()
+
+
+def annotations(text: str) -> list[dict[str, Any]] | None:
+    listed = _json(text)
+    if not (isinstance(listed, list) and all(isinstance(each, dict) for each in listed)):
+        raise Refusal(_AS_EXPORTED)
+    return listed or None
+
+
+def placement(text: str) -> dict[str, Any] | None:
+    try:
+        place = Placement.from_json(_json(text))
+        is_sound = (
+            all(re.fullmatch(r"[\w /+-]{0,32}", word) for word in (place.view, *place.orientation))
+            and place.side in ("", "left", "right", "both")
+            and len(place.orientation) in (0, 2)
+            and len(place.origin) in (0, 3)
+            and len(place.cosines) in (0, 6)
+            and all(len(scale) == 6 for scale in place.scales)
+            and all(map(math.isfinite, chain(place.origin, place.cosines, *place.scales)))
+        )
+    except (TypeError, AttributeError, OverflowError):
+        is_sound = False
+    if not is_sound:
+        raise Refusal(_AS_EXPORTED)
+    return place.to_json() or None
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise Refusal(_AS_EXPORTED) from None

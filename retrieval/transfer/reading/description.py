@@ -7,8 +7,7 @@ from retrieval.engine.errors import Refusal
 
 NAME = "lookalike.json"
 FORMAT = "lookalike-export"
-VERSION = 1
-VOCABULARIES = ("types", "diagnoses")
+VERSION = 2
 
 _DAMAGED = f"{NAME} is damaged. Export the archive again."
 
@@ -19,20 +18,17 @@ def write_description(vocabulary: dict[str, list[dict[str, Any]]]) -> str:
 
 
 def read_vocabulary(data: bytes) -> dict[str, list[dict[str, Any]]]:
+    """Return the entries of each vocabulary. Their facts are checked when they are adopted."""
     try:
         content = json.loads(data)
-        is_ours, is_newer = content["format"] == FORMAT, content["version"] > VERSION
+        is_ours, is_newer = content.pop("format") == FORMAT, content.pop("version") > VERSION
         if is_ours and not is_newer:
-            return {name: [_term(**term) for term in content[name]] for name in VOCABULARIES}
-    except (ValueError, KeyError, TypeError, RecursionError):
+            names = [entry["name"] for entries in content.values() for entry in entries]
+            is_ours = {"types", "diagnoses"} <= content.keys() and {*map(type, names)} <= {str}
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise Refusal(_DAMAGED) from None
-    raise Refusal(
-        "A newer Lookalike made this export. Upgrade to read it." if is_ours else _DAMAGED
-    )
-
-
-def _term(name: str, synonyms: list[str], radlex: str, parent: str = "") -> dict[str, Any]:
-    texts = [name, radlex, parent, *synonyms]
-    if not all(isinstance(text, str) and len(text) <= 200 and "\0" not in text for text in texts):
-        raise TypeError
-    return {"name": name, "synonyms": list(synonyms), "radlex": radlex[:20], "parent": parent}
+    if not is_ours:
+        raise Refusal(_DAMAGED)
+    if is_newer:
+        raise Refusal("A newer Lookalike made this export. Upgrade to read it.")
+    return dict(content)

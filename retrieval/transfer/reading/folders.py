@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-import unicodedata
+import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,13 +13,10 @@ from typing import IO
 
 from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging.zips import Source
-from retrieval.transfer.reading import tables
+from retrieval.transfer.reading import filenames, tables
+from retrieval.transfer.reading.filenames import loosely
 
 Opening = AbstractContextManager[IO[bytes]]
-
-
-def _loosely(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _is_clutter(name: str) -> bool:
@@ -49,13 +46,37 @@ class Folder(ABC):
     def names(self) -> list[str]:
         return sorted(name for name in self._all_names() if not _is_clutter(name))
 
-    def open(self, name: str) -> Opening:
-        """Open a file. Letter case and the extension may be left loose, if only one file fits."""
+    @cached_property
+    def images(self) -> list[str]:
+        return [name for name in self.names if filenames.may_be_image(name)]
+
+    def images_beside(self, names: Iterable[str]) -> list[str]:
+        """Return the images at the top and in these files' folders."""
+        folders = {"", *map(posixpath.dirname, names)}
+        return [name for name in self.images if posixpath.dirname(name) in folders]
+
+    def at(self, name: str) -> list[str]:
+        """Return the files at this path, if letter case and the extension are left loose."""
         if self.has(name):
-            return self._open(name)
-        matches = self._by_loose_name.get(_loosely(name), [])
+            return [name]
+        matches = self._by_loose_name.get(loosely(name), [])
+        return [match for match in matches if filenames.may_be_image(match)] or matches
+
+    def find(self, name: str) -> list[str]:
+        """Return the files that a table may mean: at this path, or else in any subfolder."""
+        if matches := self.at(name) or self._by_ending.get(loosely(name)):
+            return matches
+        first, *rest = name.split("/")
+        if loosely(first) not in self._subfolders:  # the path may start above this folder
+            for start in range(len(rest) - 1):
+                if matches := self.at("/".join(rest[start:])):
+                    return matches
+        return []
+
+    def open(self, name: str) -> Opening:
+        matches = self.find(name)
         if len(matches) > 1:
-            raise Refusal("Several files fit this name. Write it exactly, with its extension.")
+            raise Refusal("Several files fit this name. Write it with its folder and extension.")
         if not matches:
             raise Refusal("The file was not found in the manifest's folder.")
         return self._open(matches[0])
@@ -71,8 +92,24 @@ class Folder(ABC):
         index = defaultdict(list)
         for name in self.names:
             for form in {name, posixpath.splitext(name)[0]}:
-                index[_loosely(form)].append(name)
+                index[loosely(form)].append(name)
         return index
+
+    @cached_property
+    def _by_ending(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for name in self.images:
+            parts = loosely(name).split("/")
+            endings = {"/".join(parts[start:]) for start in range(len(parts))}
+            endings |= {*map(filenames.without_image_extension, endings)}
+            # Some tables give only the serial number that a long name starts with.
+            for ending in endings.union(re.findall(r"^(\d{6,})_", parts[-1])):
+                index[ending].append(name)
+        return index
+
+    @cached_property
+    def _subfolders(self) -> set[str]:
+        return {loosely(part) for name in self.names for part in name.split("/")[:-1]}
 
 
 class DiskFolder(Folder):
@@ -86,6 +123,16 @@ class DiskFolder(Folder):
         for folder, _, names in os.walk(self.root):
             above = Path(folder).relative_to(self.root)
             yield from ((above / name).as_posix() for name in names)
+
+    def images_beside(self, names: Iterable[str]) -> list[str]:
+        # A manifest may lie at the top of a vast tree, which is not worth walking.
+        return sorted(
+            name
+            for folder in {"", *map(posixpath.dirname, names)}
+            for file in next(os.walk(self.root / folder), ("", [], []))[2]
+            if filenames.may_be_image(name := posixpath.join(folder, file))
+            and not _is_clutter(name)
+        )
 
     def has(self, name: str) -> bool:
         return os.path.isfile(self.root / name)  # noqa: PTH113 - Path's raises on too long a name

@@ -2,12 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
 
 from retrieval.engine.errors import Refusal
-from retrieval.models.vocabulary import fold
-from retrieval.transfer.reading import cells
+from retrieval.engine.imaging import identity
+from retrieval.transfer.reading import cells, classes
+from retrieval.transfer.reading.listing import Listing, Problem
 
 FolderNames: TypeAlias = Literal["auto", "diagnoses", "ignore"]
 
@@ -17,45 +18,73 @@ _ARRANGING = re.compile(
     r"|train(ing)?|test(ing)?|val(id(ation)?)?|stud(y|ies)|series|st|se|sr|pa|pat|pt|patients?"
     r"|cases?|ct|mri?|us|new folder|unsorted|other|misc|[a-z])[ .\d]*|[ .\d]+|.*\.zip)"
 )
-_CONDITION = re.compile(
-    r"\w{4,}(oma|itis|[ao]sis|pathy|plasia|megaly|rrhage|cele|thorax|ysm)s?|\w{2,}a?emia"
-    r"|(glioma|lipoma|(no)?tumou?r|cancer|cyst|nodule|lesion|fracture|infarct|stroke|effusion"
-    r"|calcification|disease|syndrome|embolism|o?edema|pneumonia|consolidation)s?"
-    r"|mass(es)?|abscess|metastases|opacity|covid|(ab)?normal|healthy|benign|malignant|pituitary"
-    r"|birads|rads|class|grade|category"
-)
-_QUALIFIER = re.compile(
-    r"\d{1,2}|[a-z]|i{2,3}|iv|bi|no|non|of|low|high|acute|chronic|viral|bacterial|invasive|ductal"
-    r"|lobular|spiculated|cell|brain|chest|lung|pulmonary|pleural|breast|liver|renal|kidney|bone"
-)
-_LABELS: dict[str, dict[str, Any]] = {
-    "benign": {"tumour": True, "pathology": "benign"},
-    "malignant": {"tumour": True, "pathology": "malignant"},
-    "normal": {"tumour": False, "diagnosis": "normal"},
-    **{f"no{gap}{word}": {"tumour": False} for gap in ("", " ") for word in ("tumour", "tumor")},
-    **{word: {"tumour": True} for word in ("tumour", "tumor", "yes")},
-    "no": {"tumour": False},
-}
+_NAMES_TRIED = 200
 
 
 class UnclearFolders(Refusal):
-    def __init__(self, count: int) -> None:
-        folders = "One folder's name is" if count == 1 else f"{count:,} folders' names are"
+    def __init__(self) -> None:
         super().__init__(
-            f"{folders} not a diagnosis that Lookalike knows, and might be a patient's. "
+            "Not every folder's name is in the vocabulary, and one might be a patient's. "
             "Say whether the folders are named after diagnoses."
         )
 
 
-def classes(paths: Sequence[list[str]], vocabulary: Container[str], *, forced: bool) -> list[str]:
+def described(
+    listing: Listing,
+    files: Sequence[str],
+    folder_names: FolderNames,
+    *,
+    has_dicom: bool = False,
+    may_ask: bool = True,
+) -> list[dict[str, Any]]:
+    """Return what its folders say of each case, given one of its files."""
+    paths = [file.split("/")[:-1] for file in files]
+    listing.has_folders = any(paths)
+    nothing: list[dict[str, Any]] = [{} for _ in files]
+    if folder_names == "ignore" or not listing.has_folders:
+        return nothing
+    is_diagnosis = classes.recogniser()
+    names = _sorting_names(paths, is_diagnosis, forced=folder_names == "diagnoses")
+    named = sorted(set(names) - {""})
+    doubt = ""
+    if any(identity.repeats(name, listing.identity) and not is_diagnosis(name) for name in named):
+        doubt = "their names repeat a patient's name or number."
+    elif folder_names == "auto" and not all(map(is_diagnosis, named)):
+        # A PACS names its folders as it likes.
+        if may_ask and (not has_dicom or any(map(is_diagnosis, named[:_NAMES_TRIED]))):
+            raise UnclearFolders
+        doubt = "not all are named after one. If they are, set “folders” to “diagnoses”."
+    if doubt:
+        listing.skipped.append(Problem("folders", 0, f"They give no diagnosis: {doubt}"))
+        return nothing
+    inner = [
+        [each for each in path[path.index(name) + 1 :] if not _is_arranging(each)] if name else []
+        for name, path in zip(names, paths, strict=True)
+    ]
+    if not all(all(map(is_diagnosis, folders)) for folders in inner):
+        cause = "Inside a class's folder, only names in the vocabulary are read as diagnoses."
+        listing.skipped.append(Problem("folders", 0, cause))
+    return [
+        _values_of([name, *filter(is_diagnosis, folders)])
+        for name, folders in zip(names, inner, strict=True)
+    ]
+
+
+def _is_arranging(name: str) -> bool:
+    return bool(_ARRANGING.fullmatch(cells.folded(name)))
+
+
+def _sorting_names(
+    paths: Sequence[list[str]], is_diagnosis: Callable[[str], bool], *, forced: bool
+) -> list[str]:
     """Name each case after its folder at the first level that sorts the cases into classes."""
     sole = [""] * len(paths)
     for level in range(max(map(len, paths), default=0)):
         names = [path[level] if level < len(path) else "" for path in paths]
-        names = ["" if _ARRANGING.fullmatch(cells.folded(name)) else name for name in names]
+        names = ["" if _is_arranging(name) else name for name in names]
         if len({cells.folded(name) for name in names} - {""}) > 1:
             return names
-        if is_diagnosis(max(names), vocabulary):
+        if is_diagnosis(max(names)):
             sole = names
     if forced and not any(sole):
         shared = len(posixpath.commonprefix([path[:-1] for path in paths]))
@@ -63,21 +92,9 @@ def classes(paths: Sequence[list[str]], vocabulary: Container[str], *, forced: b
     return sole
 
 
-def is_diagnosis(name: str, vocabulary: Container[str]) -> bool:
-    """Every word has to be accounted for: "Glioma - Ann Thomas" is no diagnosis."""
-    if cells.folded(name) in _LABELS or fold(name.replace("_", " ")) in vocabulary:
-        return True
-    words = re.findall(r"[^\W\d_]+|\d+", name.casefold())
-    telling = [word for word in words if not _QUALIFIER.fullmatch(word)]
-    return bool(telling) and all(map(_CONDITION.fullmatch, telling))
-
-
-def values_of(names: Sequence[str]) -> dict[str, Any]:
-    """Return what nested folders say, as in benign/fibroadenoma. The outer one prevails."""
-    values: dict[str, Any] = {}
-    for name in reversed(names):
-        diagnosis = cells.name(name.replace("_", " "))
-        values |= _LABELS.get(cells.folded(name), {"diagnosis": diagnosis} if diagnosis else {})
-    if values.get("tumour") is False:
-        values.pop("pathology", None)
+def _values_of(folders: Sequence[str]) -> dict[str, Any]:
+    """Return what nested folders say, as in benign/fibroadenoma. The outer diagnosis prevails."""
+    names = (cells.name(folder.replace("_", " ")) for folder in folders)
+    values = classes.settled({"label": tuple(filter(None, names))})
+    values.pop("further_diagnoses", None)
     return values

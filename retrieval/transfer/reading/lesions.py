@@ -1,4 +1,4 @@
-"""A row's outlines, from its `outline` or its `mask`."""
+"""A row's outlines, from its `outline` and its masks."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from retrieval.engine import imaging, regions
 from retrieval.engine.errors import Refusal
 from retrieval.engine.regions import Polygons
+from retrieval.transfer.reading import masks
 from retrieval.transfer.reading.folders import Folder
 
 #: A lesion at the edge may overhang, but one that is mostly outside was drawn on another image.
@@ -17,11 +18,19 @@ _OVERHANG = 0.02
 def outlines_of(values: Mapping[str, Any], folder: Folder, frame: imaging.Frame) -> Polygons:
     """Return outlines in fractions of the frame."""
     height, width = frame.pixels.shape[:2]
-    if "mask" in values:
+    if values.get("in_fractions"):
+        outlines = regions.checked(values["outline"])
+    else:
+        outlines = _drawn(values, width, height)
+    for name in values.get("mask", ()):
         try:
-            return _traced(folder, values["mask"], width, height)
+            outlines += _traced(folder, name, width, height)
         except Refusal as refusal:
             raise Refusal(f"Mask: {refusal}") from None
+    return outlines[: regions.MAX_OUTLINES]
+
+
+def _drawn(values: Mapping[str, Any], width: int, height: int) -> Polygons:
     polygons = [np.array(polygon) for polygon in values.get("outline", ())]
     for corners in polygons:
         if values.get("from_bottom"):
@@ -37,12 +46,9 @@ def outlines_of(values: Mapping[str, Any], folder: Folder, frame: imaging.Frame)
 
 
 def _traced(folder: Folder, name: str, width: int, height: int) -> Polygons:
-    with folder.open(name) as file:
-        frame, header = imaging.decode_key(file)
-    mask = frame.pixels if frame.pixels.ndim == 2 else frame.pixels.max(axis=2)
+    mask = masks.levels(folder, name)
     if abs(mask.shape[1] * height / (mask.shape[0] * width) - 1) > 0.01:
         raise Refusal(
             f"It is {mask.shape[1]} × {mask.shape[0]} pixels, and the image {width} × {height}."
         )
-    black = mask.max() // 2 if header.format == "JPEG" else 0  # JPEG leaves ripples around edges
-    return regions.from_mask(mask > black)
+    return regions.from_mask(masks.marked(mask))

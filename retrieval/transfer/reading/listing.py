@@ -1,9 +1,12 @@
 """What every reader produces: cases as their source lists them, and what was wrong."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from retrieval.engine.imaging.identity import repeats
+
+_MOST_NAMED = 200
 
 
 @dataclass(frozen=True, order=True)
@@ -28,6 +31,8 @@ class Row:
 
     line: int
     values: dict[str, Any]
+    #: The table that the line is in, where a listing joins several.
+    table: str = ""
 
 
 @dataclass
@@ -59,6 +64,8 @@ class Listing:
     #: Files and labels that were left out although nothing is wrong.
     skipped: list[Problem] = field(default_factory=list)
     headings: list[Heading] = field(default_factory=list)
+    #: The columns that its tables speak for, so that a blank in one of them means something.
+    columns: set[str] = field(default_factory=set)
     #: Are there folders whose names could be diagnoses?
     has_folders: bool = False
     #: An export's terms, by vocabulary. None for anything but an export.
@@ -68,10 +75,17 @@ class Listing:
 
     def problem(self, row: Row, cause: str) -> Problem:
         if row.line:
-            return Problem(self.name, row.line, cause)
+            return Problem(row.table or self.name, row.line, cause)
         parts = row.values["file"].split("/")
         place = "/".join("…" if repeats(part, self.identity) else part for part in parts)
         return Problem(place, 0, cause)
+
+    def skip(self, files: Sequence[str], cause: str) -> None:
+        """Name files that are left out, or the first of a great many."""
+        named, more = files[:_MOST_NAMED], files[_MOST_NAMED:]
+        self.skipped += [self.problem(Row(0, {"file": file}), cause) for file in named]
+        if more:
+            self.skipped.append(Problem(f"{len(more):,} more", 0, cause))
 
     def complain(self, line: int, cause: str) -> None:
         self.problems.append(Problem(self.name, line, cause))

@@ -1,16 +1,17 @@
-"""Reads cases.csv or cases.xlsx, however it was saved."""
+"""Reads the rows of one table of images, however it was saved."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
 from retrieval.engine.errors import Refusal
-from retrieval.transfer.reading import cells, tables
-from retrieval.transfer.reading.columns import COLUMNS, column_for, squeezed
-from retrieval.transfer.reading.listing import Heading, ListedCase, Listing, Row
+from retrieval.transfer.reading import boxes, cells, classes, filenames, headings, masks, tables
+from retrieval.transfer.reading.columns import BOX_COLUMNS, COLUMNS, is_likely, squeezed
+from retrieval.transfer.reading.folders import Folder
+from retrieval.transfer.reading.listing import Heading, Problem
 from retrieval.transfer.reading.tables import Record
-
-_ROWS_ABOVE_HEADER = 30
 
 
 class UnclearColumns(Refusal):
@@ -24,20 +25,97 @@ class UnclearColumns(Refusal):
 
 
 class Manifest:
-    """A table whose header has been found. `mapping` takes headings to columns, or to ""."""
+    """A table in `folder`, whose header has been found.
+
+    `mapping` takes headings to columns, or to "". A `diagnosis` among `whole_names` is one name,
+    whatever it holds.
+    """
 
     def __init__(
         self,
-        data: bytes,
+        name: str,
+        folder: Folder,
         mapping: Mapping[str, str] | None = None,
+        *,
         only: Collection[str] = COLUMNS,
+        whole_names: Container[str] = (),
     ) -> None:
+        self.name, self._folder, self._whole_names = name, folder, whole_names
         self._mapping = {squeezed(text): column for text, column in (mapping or {}).items()}
-        self._only = only
-        self._header, self._records = self._best_table(data)
-        self.headings = self._headings(self._header)
-        texts = [heading.text for heading in self.headings]
-        named = [heading.column for heading in self.headings if heading.column]
+        self._header, records = self._best_table(folder.read_text_file(name))
+        self._records = [record for record in records if self._is_row(record)]
+        texts = self._header.cells[: tables.MAX_COLUMNS]
+        guesser = headings.Guesser(texts, self._records, folder, self._mapping)
+        columns = guesser.guess(only)
+        self.headings = list(map(Heading, texts, columns))
+        self.columns = set(columns) - {""}
+        self._check_columns(guesser)
+        #: The columns whose cells never fail a row.
+        self.likely = {h.column for h in self.headings if h.column and is_likely(h.text, h.column)}
+        self._flags = {
+            at
+            for at, column in enumerate(columns)
+            if column == "label" and headings.holds_flags(guesser.cells_at(at))
+        }
+        #: Are its images somewhere else than it says?
+        self.has_strayed = False
+        self._passed_over: dict[str, list[int]] = {}
+
+    @cached_property
+    def rows(self) -> list[tuple[Record, dict[str, Any] | Refusal]]:
+        """Each row, with its known values or what is wrong with it."""
+        rows: list[tuple[Record, dict[str, Any] | Refusal]] = []
+        for record in self._records:
+            try:
+                rows.append((record, self._values(record)))
+            except Refusal as refusal:
+                rows.append((record, refusal.with_traceback(None)))
+        return rows
+
+    @cached_property
+    def files(self) -> set[str]:
+        """The files that its rows may mean, whether or not those rows can be read."""
+        files: set[str] = set()
+        for text in {self.file_cell(record) for record in self._records} - {""}:
+            with suppress(Refusal):
+                files.update(self._folder.find(cells.path(text)))
+        return files
+
+    def notes(self) -> Iterator[Problem]:
+        for cause, (line, *others) in self._passed_over.items():
+            more = f", here and on {len(others):,} more line{'s' * (len(others) > 1)}"
+            yield Problem(self.name, line, f"{cause}. It was not read{more if others else ''}.")
+
+    def pass_over(self, line: int, cause: str) -> None:
+        self._passed_over.setdefault(cause, []).append(line)
+
+    def file_cell(self, record: Record) -> str:
+        return record.cell([heading.column for heading in self.headings].index("file"))
+
+    def _is_row(self, record: Record) -> bool:
+        is_comment = record.cell(0)[:2] == "# " and not any(record.cells[1:])
+        return record.cells != self._header.cells and not is_comment
+
+    def _best_table(self, data: bytes) -> tuple[Record, Iterator[Record]]:
+        """Choose the sheet or separator, and the row, with the most familiar headings."""
+        choices = []
+        for records in tables.readings(data):
+            top = list(islice(records, tables.TOP_ROWS))
+            for index, record in enumerate(top):
+                texts = record.cells[: tables.MAX_COLUMNS]
+                known = set(headings.certain_columns(texts, self._mapping)) - {""}
+                familiar = max(len(known), len(set(filter(headings.is_familiar, texts))))
+                filled = sum(map(bool, record.cells))
+                score = (True, len(known), 0) if "file" in known else (False, familiar > 1, filled)
+                choices.append((score, record, chain(top[index + 1 :], records)))
+                if "file" in known and len(known) > 1:
+                    break
+        if not choices:
+            raise Refusal("The table is empty.")
+        return max(choices, key=lambda choice: choice[0])[1:]
+
+    def _check_columns(self, guesser: headings.Guesser) -> None:
+        named = [heading.column for heading in self.headings if heading.column not in ("", "label")]
         if twice := next((column for column in named if named.count(column) > 1), None):
             first, second, *_ = (h.text for h in self.headings if h.column == twice)
             raise UnclearColumns(
@@ -46,125 +124,87 @@ class Manifest:
                 names_images="file" in named,
             )
         if "file" not in named:
+            text = guesser.naming_images()
+            which = "the column that names the images"
+            if text and not filenames.has_image_extension(text):
+                which += f", which seems to be “{text[:100]}”"
             raise UnclearColumns(
-                f"None of the {sum(map(bool, texts))} columns on line {self._header.line} is "
-                "headed “file”. Give that heading to the column that names the images.",
+                f"None of the {sum(map(bool, guesser.texts))} columns on line {self._header.line} "
+                f"of {self.name} is headed “file”. Give that heading to {which}.",
                 self.headings,
-                names_images=any(
-                    cells.names_an_image(cell)
-                    for record in islice(self._records, _ROWS_ABOVE_HEADER)
-                    for cell in record.cells
-                ),
+                names_images=text is not None,
             )
-
-    def rows(self) -> Iterator[tuple[Record, dict[str, Any] | Refusal]]:
-        """Yield each row, with its known values or what is wrong with it."""
-        for record in self._records:
-            is_comment = record.cells and record.cells[0][:2] == "# " and not any(record.cells[1:])
-            if record.cells != self._header.cells and not is_comment:
-                try:
-                    yield record, self._values(record)
-                except Refusal as refusal:
-                    yield record, refusal
-
-    def file_cell(self, record: Record) -> str:
-        pairs = zip(self.headings, record.cells, strict=False)
-        return next((text for heading, text in pairs if heading.column == "file"), "")
-
-    def _headings(self, record: Record) -> list[Heading]:
-        texts = record.cells[: tables.MAX_COLUMNS]
-        columns = [self._mapping.get(squeezed(text), column_for(text[:100])) for text in texts]
-        # A column's own name, or the user's choice, wins over another name for it.
-        named = [self._mapping.get(squeezed(text), squeezed(text)) for text in texts]
-        return [
-            Heading(
-                text,
-                column if column in self._only and (own == column or column not in named) else "",
-            )
-            for text, column, own in zip(texts, columns, named, strict=True)
-        ]
-
-    def _best_table(self, data: bytes) -> tuple[Record, Iterator[Record]]:
-        """Choose the sheet or separator, and the row, with the most familiar headings."""
-        choices = []
-        for records in tables.readings(data):
-            top = list(islice(records, _ROWS_ABOVE_HEADER))
-            for index, record in enumerate(top):
-                known = {heading.column for heading in self._headings(record)} - {""}
-                filled = sum(map(bool, record.cells))
-                score = (
-                    (True, len(known), 0) if "file" in known else (False, len(known) > 1, filled)
-                )
-                choices.append((score, record, chain(top[index + 1 :], records)))
-                if "file" in known and len(known) > 1:
-                    break
-        if not choices:
-            raise Refusal("The manifest is empty.")
-        return max(choices, key=lambda choice: choice[0])[1:]
 
     def _values(self, record: Record) -> dict[str, Any]:
         if record.error:
             raise Refusal(record.error)
         if any(record.cells[len(self._header.cells) :]):
             raise Refusal(
-                "The row has more cells than the header. "
-                "Put quotation marks around text that holds the separator."
+                "The row has more cells than the header. Put quotation marks around "
+                "text that holds the separator, and around a number with a decimal comma."
             )
-        values, faults = {}, []
-        for heading, text in zip(self.headings, record.cells, strict=False):
-            if heading.column and text:
-                try:
-                    if (value := COLUMNS[heading.column].read(text)) is not None:
-                        values[heading.column] = value
-                except Refusal as refusal:
-                    faults.append(f"“{heading.text}” {refusal}.")
-        if faults:
-            raise Refusal(" ".join(faults))
+        values = self._cells(record)
         if "file" not in values:
             raise Refusal("The row names no file.")
         if "outline" in values and "mask" in values:
-            raise Refusal("The row has both an outline and a mask. Keep one.")
+            if "mask" not in self.likely:
+                raise Refusal("The row has both an outline and a mask. Keep one.")
+            del values["mask"]
+        if numbers := {name: values.pop(name) for name in BOX_COLUMNS & values.keys()}:
+            try:
+                values = boxes.as_outline(numbers) | values
+            except Refusal as refusal:
+                self.pass_over(record.line, str(refusal))
+        values["file"] = self._located(values["file"], is_mask=False)
+        if "mask" in values:
+            values["mask"] = tuple(self._located(name, is_mask=True) for name in values["mask"])
         return values
 
+    def _cells(self, record: Record) -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        faults, flags = [], {}
+        for at, (heading, text) in enumerate(zip(self.headings, record.cells, strict=False)):
+            column = heading.column
+            if not (column and text):
+                continue
+            try:
+                if at in self._flags:
+                    flags |= dict.fromkeys(cells.labels(heading.text) or (), cells.flag(text))
+                else:
+                    _extend(values, self._read(column, text))
+            except Refusal as refusal:
+                if column in self.likely and column != "file":
+                    self.pass_over(record.line, f"“{heading.text}” {refusal}")
+                else:
+                    faults.append(f"“{heading.text}” {refusal}.")
+        if faults:
+            raise Refusal(" ".join(faults))
+        if flags:
+            _extend(values, classes.of_flags(flags))
+        return values
 
-def read_manifest(name: str, data: bytes, mapping: Mapping[str, str] | None = None) -> Listing:
-    manifest = Manifest(data, mapping)
-    listing = Listing(name, headings=manifest.headings)
-    cases: dict[str | int, ListedCase] = {}
-    for record, values in manifest.rows():
-        line = record.line
-        try:
-            if isinstance(values, Refusal):
-                raise values
-            _add_row(cases.setdefault(values.get("case", line), ListedCase()), line, values)
-        except Refusal as refusal:
-            listing.complain(line, str(refusal))
-    listing.cases = [case for case in cases.values() if case.rows]
-    return listing
+    def _read(self, column: str, text: str) -> Mapping[str, Any]:
+        if tables.is_failed_formula(text):
+            raise Refusal(tables.FAILED_FORMULA)
+        if column != "diagnosis":
+            return {column: COLUMNS[column].read(text)}
+        return {column: (text,)} if text in self._whole_names else classes.of_diagnoses(text)
+
+    def _located(self, name: str, *, is_mask: bool) -> str:
+        """Return the file's real name. One that is missing or unclear is reported when opened."""
+        if self._folder.has(name):
+            return name
+        found = self._folder.find(name)
+        if len(found) > 1:  # an image and its mask often share a name
+            found = [file for file in found if masks.is_in_mask_folder(file) == is_mask]
+        if len(found) != 1:
+            return name
+        self.has_strayed |= not self._folder.at(name)
+        return found[0]
 
 
-def _add_row(case: ListedCase, line: int, values: dict[str, Any]) -> None:
-    """Any row may describe its case, and the others may leave those cells blank."""
-    of_case = {name: value for name, value in values.items() if not COLUMNS[name].of_image}
-    for name, value in of_case.items():
-        earlier = case.values.get(name, value)
-        if earlier != value and _gist(earlier) != _gist(value):
-            raise Refusal(
-                f"“{name}” differs from an earlier row of this case, which starts on line "
-                f"{case.line}. Make them agree, or give the row a case of its own."
-            )
-    merged = of_case | case.values
-    if "pathology" in merged and merged.setdefault("tumour", True) is False:
-        raise Refusal("Benign or malignant implies a tumour, but “tumour” says no.")
-    row = Row(line, {name: values[name] for name in values.keys() - of_case})
-    first = case.rows.setdefault(values["file"], row)
-    if first.values != row.values:
-        raise Refusal(
-            f"Line {first.line} lists the same file. Give an image one row, and join its "
-            "outlines with |."
-        )
-    case.values = merged
-
-
-def _gist(value: object) -> str:
-    return cells.folded(str(value)).rstrip(".")
+def _extend(values: dict[str, Any], more: Mapping[str, Any]) -> None:
+    """Only lists of names can come from several cells."""
+    for column, value in more.items():
+        if value is not None:
+            values[column] = values[column] + value if column in values else value

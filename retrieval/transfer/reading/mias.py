@@ -8,7 +8,7 @@ import numpy as np
 from retrieval.engine.errors import Refusal
 from retrieval.engine.regions import Polygons
 from retrieval.transfer.reading.listing import ListedCase, Listing, Row
-from retrieval.transfer.reading.tables import as_text
+from retrieval.transfer.reading.text import as_text
 
 _CREDIT = "mini-MIAS, Suckling et al. 1994"
 _TISSUES = {"F": "Fatty", "G": "Fatty-glandular", "D": "Dense-glandular"}

@@ -2,31 +2,23 @@
 
 import os
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging import grouping, zips
-from retrieval.transfer.reading import description
+from retrieval.transfer.reading import filenames
 from retrieval.transfer.reading.folders import DiskFolder, Folder, PackedFolder
 from retrieval.transfer.reading.labels import FolderNames
-from retrieval.transfer.reading.listing import Listing, Problem
+from retrieval.transfer.reading.listing import Listing
 from retrieval.transfer.reading.loose import read_loose
-from retrieval.transfer.reading.manifest import UnclearColumns, read_manifest
-from retrieval.transfer.reading.mias import read_mias
+from retrieval.transfer.reading.tabulated import Reading, read_tables
 
-_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls")
+__all__ = ["Collection", "Reading", "survey", "survey_paths"]
+
 _MIAS = "info.txt"
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The user's answers to what the files leave open."""
-
-    mapping: Mapping[str, str] = field(default_factory=dict)
-    folder_names: FolderNames = "auto"
 
 
 @dataclass(frozen=True)
@@ -46,16 +38,14 @@ def survey_paths(paths: Sequence[Path], reading: Reading) -> Iterator[list[Colle
         folders, loose = [], []
         for path in paths:
             if path.is_dir():
-                if not (listed := _manifests(DiskFolder(path), reading)):
+                if not (listed := _manifests(DiskFolder(path), reading)[0]):
                     folders.append(path.resolve())
                 collections += listed
             elif path.suffix.casefold() == ".zip":
                 archive = stack.enter_context(zips.open_zip(path))
                 collections += survey(path.name, PackedFolder(zips.members(archive)), reading)
-            elif path.suffix.casefold() in (*_TABLES, ".txt"):
-                collections.append(
-                    _listed(DiskFolder(path.resolve().parent), path.resolve().name, reading)
-                )
+            elif path.suffix.casefold() in (*filenames.TABLES, ".txt"):
+                collections += _named_table(path, reading)
             else:
                 loose.append(path)
         if folders:  # read as one, since each may be a diagnosis, or a series of one study
@@ -74,64 +64,68 @@ def survey_paths(paths: Sequence[Path], reading: Reading) -> Iterator[list[Colle
 
 
 def survey(name: str, folder: Folder, reading: Reading) -> list[Collection]:
-    return _manifests(folder, reading) or [
-        Collection(read_loose(name, folder, reading.folder_names), folder)
+    collections, unread = _manifests(folder, reading)
+    return collections or [
+        Collection(read_loose(name, folder, reading.folder_names, unread), folder)
     ]
 
 
-def _manifests(folder: Folder, reading: Reading) -> list[Collection]:
-    """Read the manifest of each subfolder that has one, and is not under another that has."""
-    candidates: dict[str, list[str]] = {}
-    for name in sorted(folder.names, key=lambda name: name.count("/")):
-        above, file = posixpath.split(name)
-        if file.casefold().endswith(_TABLES) or file.casefold() == _MIAS:
-            candidates.setdefault(above, []).append(file)
+def _manifests(folder: Folder, reading: Reading) -> tuple[list[Collection], dict[str, str]]:
+    """Read the tables of each subfolder that has some, and is not under another that has.
+
+    Also returns why each other table was not read.
+    """
     found: dict[str, Collection] = {}
-    for above, files in candidates.items():
-        if not any(_is_under(above, other) for other in found):
-            subfolder = folder.inside(above)
-            if collection := _manifest_among(subfolder, files, reading):
-                found[above] = collection
-    if found and "" not in found:
-        strays = [name for name in folder.names if not any(_is_under(name, f) for f in found)]
-        cause = "It lies outside the manifest's folder."
-        next(iter(found.values())).listing.skipped += [Problem(name, 0, cause) for name in strays]
-    return list(found.values())
+    unread: dict[str, str] = {}
+    for home, names in _tables(folder):
+        if any(_is_under(names[0], other) or _is_under(other, home) for other in found):
+            unread |= dict.fromkeys(names, "This table was not read: another is the manifest.")
+            continue
+        subfolder, prefix = folder.inside(home), home and f"{home}/"
+        files = [name.removeprefix(prefix) for name in names]
+        listing, causes = read_tables(subfolder, files, reading)
+        unread |= {prefix + file: cause for file, cause in causes.items()}
+        if listing:
+            found[home] = Collection(listing, subfolder)
+    if found:
+        listing = next(iter(found.values())).listing
+        for name, cause in unread.items():
+            listing.skip([name], cause)
+        outside = (name for name in folder.names if not any(_is_under(name, f) for f in found))
+        strays = [name for name in outside if name not in unread]
+        listing.skip(strays, "It lies outside the manifest's folder.")
+    return list(found.values()), unread
+
+
+def _tables(folder: Folder) -> list[tuple[str, list[str]]]:
+    """Return each subfolder's tables, with the nearest folder at or above it that has images."""
+    tables: dict[str, list[str]] = {}
+    for name in folder.names:
+        if filenames.is_table(name) or posixpath.basename(name).casefold() == _MIAS:
+            tables.setdefault(posixpath.dirname(name), []).append(name)
+    with_images = {""}
+    for above in {*map(posixpath.dirname, folder.images)} if tables else ():
+        while above not in with_images:
+            with_images.add(above)
+            above = posixpath.dirname(above).rstrip("/")
+    homes = []
+    for above in sorted(tables, key=lambda each: (each not in with_images, _depth(each))):
+        home = above
+        while home not in with_images:
+            home = posixpath.dirname(home).rstrip("/")
+        homes.append((home, tables[above]))
+    return homes
+
+
+def _depth(folder: str) -> int:
+    return folder.count("/") + bool(folder)
 
 
 def _is_under(name: str, folder: str) -> bool:
     return not folder or name.startswith(f"{folder}/")
 
 
-def _manifest_among(folder: Folder, files: list[str], reading: Reading) -> Collection | None:
-    usual = [file for file in files if file.casefold().startswith("cases.")]
-    readable = []
-    for file in usual or files:
-        try:
-            collection = _listed(folder, file, reading)
-        except UnclearColumns as unclear:
-            if usual or unclear.names_images:
-                raise
-        except Refusal:
-            if usual:
-                raise
-        else:
-            readable.append(collection)
-    if len(readable) > 1:
-        first, second, *_ = (collection.listing.name for collection in readable)
-        raise Refusal(f"Both {first} and {second} could be the manifest. Name or keep only one.")
-    return readable[0] if readable else None
-
-
-def _listed(folder: Folder, file: str, reading: Reading) -> Collection:
-    data = folder.read_text_file(file)
-    if file.casefold().endswith(".txt"):
-        listing = read_mias(file, data)
-        if listing.cases or listing.problems:
-            return Collection(listing, folder)
-    vocabulary = None
-    if folder.has(description.NAME):
-        vocabulary = description.read_vocabulary(folder.read_text_file(description.NAME))
-    listing = read_manifest(file, data, reading.mapping)
-    listing.vocabulary = vocabulary
-    return Collection(listing, folder)
+def _named_table(path: Path, reading: Reading) -> list[Collection]:
+    folder = DiskFolder(path.resolve().parent)
+    listing, _ = read_tables(folder, [path.resolve().name], reading, named=True)
+    return [Collection(listing, folder)] if listing else []

@@ -62,6 +62,8 @@ def test_a_zip_of_folders_with_masks(tmp_path):
         ("Ann Thomas", "Bo Li"),
         ("glioma", "kyste", "normal"),
         ("Paloma", "glioma"),
+        ("Ganapathy S", "Petraitis J"),
+        ("Ganapathy", "Petraitis"),
         ("Glioma - Ann Thomas", "Meningioma - Bo Li"),
     ],
 )
@@ -69,7 +71,7 @@ def test_unfamiliar_folders_are_asked_about(tmp_path, folders):
     write(tmp_path, pictures(*(f"{folder}/1.png" for folder in folders)))
     said, error = run_command("import_cases", tmp_path)
     assert "--folders diagnoses" in error and folders[0] not in said + error
-    assert not (Case.objects.exists() or Diagnosis.objects.exists())
+    assert not (Case.objects.exists() or Diagnosis.objects.exclude(source="built-in").exists())
     run_import(tmp_path, folder_names="diagnoses")
     assert titles() == list(folders)
 
@@ -77,11 +79,12 @@ def test_unfamiliar_folders_are_asked_about(tmp_path, folders):
 @pytest.mark.parametrize(
     ("folders", "answer", "expected"),
     [
-        (["class_a", "class_b"], "auto", ["class a", "class b"]),
-        (["COVID-19", "Viral Pneumonia"], "auto", ["COVID-19", "Viral Pneumonia"]),
+        (["class_a", "class_b"], "diagnoses", ["class a", "class b"]),
+        (["No Finding", "Pleural_Effusion"], "auto", ["Pleural Effusion", "normal"]),
         (["Kyste", "glioma"], "auto", ["glioma", "kyste"]),
         (["glioma"], "auto", ["glioma"]),
-        (["benign/fibroadenoma", "malignant/carcinoma"], "auto", ["carcinoma", "fibroadenoma"]),
+        (["benign/fibroadenoma", "malignant/DCIS"], "auto", ["DCIS", "fibroadenoma"]),
+        (["benign/Ganapathy", "normal/Petraitis"], "auto", ["benign tumour", "normal"]),
         (["train/zyste", "test/narbe"], "diagnoses", ["narbe", "zyste"]),
         (["0", "1"], "diagnoses", ["0", "1"]),
         (["Ann Thomas", "glioma"], "ignore", ["no diagnosis recorded"] * 2),
@@ -170,6 +173,7 @@ def test_a_multi_frame_file_in_a_manifest_is_a_stack(tmp_path):
 def test_a_table_about_something_else_is_no_manifest(tmp_path):
     report = run_import(write(tmp_path, pictures("a.png") | {"doses.csv": "kV,mAs\n120,80"}))
     assert (report.added, report.skipped[0].place) == (1, "doses.csv")
+    assert report.skipped[0].cause.startswith("This table was not read")
 
 
 def test_two_possible_manifests_are_not_guessed_between(tmp_path):

@@ -1,7 +1,6 @@
 import io
 from contextlib import suppress
 
-import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,7 +9,8 @@ from cbir_site.spreadsheets import write_csv
 from retrieval.engine.errors import Refusal
 from retrieval.transfer.reading import cells, tables
 from retrieval.transfer.reading.columns import COLUMNS
-from retrieval.transfer.reading.manifest import UnclearColumns, read_manifest
+from retrieval.transfer.reading.manifest import UnclearColumns
+from tests.retrieval.transfer.reading.support import listed, understood, workbook
 from tests.support.collections import csv_text
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)
@@ -21,25 +21,8 @@ CLEAN = [
 ]
 
 
-def understood(data, mapping=None):
-    listing = read_manifest("cases.csv", data.encode() if isinstance(data, str) else data, mapping)
-    assert listing.problems == []
-    return [(case.values, [row.values for row in case.rows.values()]) for case in listing.cases]
-
-
 def problems(text):
-    return [(each.line, each.cause) for each in read_manifest("m", text.encode()).problems]
-
-
-def workbook(*sheets, edit=lambda sheet: None):
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    edit(sheet)
-    book.save(file)
-    return file.getvalue()
+    return [(each.line, each.cause) for each in listed(text).problems]
 
 
 def test_a_clean_manifest():
@@ -112,7 +95,7 @@ def test_unknown_is_neither_yes_nor_no():
     ],
 )
 def test_a_bad_row_is_named_by_line_and_the_others_are_kept(column, cell, cause):
-    listing = read_manifest("m", f"Title\nfile,{column}\n\na,{cell}\nb,\n".encode())
+    listing = listed(f"Title\nfile,{column}\n\na,{cell}\nb,\n")
     (problem,) = listing.problems
     assert problem.line == 4 and cause in problem.cause
     assert [list(case.rows) for case in listing.cases] == [["b"]]
@@ -140,7 +123,7 @@ def test_unfamiliar_headings_can_be_mapped():
 def test_two_columns_with_one_meaning_are_not_guessed_between():
     with pytest.raises(UnclearColumns, match="Both"):
         understood("file,Diagnosis,diagnosis\na,x,y\n")
-    assert understood("image,file\n1,a.png\n") == [({}, [{"file": "a.png"}])]
+    assert understood("image,file\n7,a.png\n") == [({}, [{"file": "a.png"}])]
 
 
 def test_limits(monkeypatch):
@@ -168,7 +151,7 @@ def test_any_text_survives_an_export(text):
 @given(st.sampled_from([b"", b"file,age\n", b"PK\x03\x04", b"\xff\xfe"]), st.binary(max_size=60))
 def test_any_bytes_give_a_listing_or_a_refusal(start, rest):
     with suppress(Refusal):
-        listing = read_manifest("m", start + rest)
+        listing = listed(start + rest)
         assert all(case.rows for case in listing.cases)
 
 

@@ -1,0 +1,44 @@
+"""What a file's name suggests that it holds."""
+
+import posixpath
+import re
+import unicodedata
+
+_IMAGE_EXTENSION = re.compile(
+    r"\.(png|jpe?g|jfif|jp2|tiff?|p[gpbn]m|bmp|gif|webp|hei[cf]|avif|dcm|dicom|ima|nii(\.gz)?)$",
+    re.IGNORECASE,
+)
+_OTHER_FILE = re.compile(
+    r"(^|/)(\.|(dicomdir|licen[cs]e|readme|version|lockfile)$)|\.\d*[a-z]\w{0,7}$", re.IGNORECASE
+)
+TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+
+
+def loosely(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def has_image_extension(name: str) -> bool:
+    return bool(_IMAGE_EXTENSION.search(name))
+
+
+def may_be_image(name: str) -> bool:
+    """DICOM files often have no extension, or a number for one."""
+    return has_image_extension(name) or not _OTHER_FILE.search(name)
+
+
+def without_image_extension(name: str) -> str:
+    return _IMAGE_EXTENSION.sub("", name)
+
+
+def stem(name: str) -> str:
+    return without_image_extension(posixpath.basename(name))
+
+
+def is_table(name: str) -> bool:
+    return name.casefold().endswith(TABLES)
+
+
+def is_plain_picture(name: str) -> bool:
+    """Must it hold an image? A DICOM or NIfTI file may be a report or a label map instead."""
+    return has_image_extension(name) and not re.search(r"(?i)\.(dcm|dicom|ima|nii|gz)$", name)

@@ -1,0 +1,115 @@
+"""Lists a folder by its tables: chooses among them, and accounts for what they leave out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from retrieval.engine.errors import Refusal
+from retrieval.transfer.reading import description, joining, labels, masks
+from retrieval.transfer.reading.columns import BOX_COLUMNS
+from retrieval.transfer.reading.folders import Folder
+from retrieval.transfer.reading.labels import FolderNames
+from retrieval.transfer.reading.listing import Listing
+from retrieval.transfer.reading.manifest import Manifest, UnclearColumns
+from retrieval.transfer.reading.mias import read_mias
+from retrieval.transfer.reading.text import UnclearEncoding
+
+_NO_IMAGES = "This table was not read: none of its columns names images that are here."
+_LABELS = {"diagnosis", "label", "pathology", "tumour"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The user's answers to what the files leave open."""
+
+    mapping: Mapping[str, str] = field(default_factory=dict)
+    folder_names: FolderNames = "auto"
+
+
+def read_tables(
+    folder: Folder, files: Sequence[str], reading: Reading, *, named: bool = False
+) -> tuple[Listing | None, dict[str, str]]:
+    """Return the listing that these tables make, if any, and why each of the others is not read.
+
+    `named` says that the user chose the table, whatever else its folder may hold.
+    """
+    usual = [file for file in files if named or file.casefold().startswith("cases.")]
+    vocabulary = None
+    if folder.has(description.NAME):
+        vocabulary = description.read_vocabulary(folder.read_text_file(description.NAME))
+    whole_names = {entry["name"] for entry in (vocabulary or {}).get("diagnoses", ())}
+    manifests, unread, unclear = [], {}, None
+    for file in usual or files:
+        try:
+            if file.casefold().endswith(".txt"):
+                listing = read_mias(file, folder.read_text_file(file))
+                if listing.cases or listing.problems:
+                    return listing, {}
+            manifests.append(Manifest(file, folder, reading.mapping, whole_names=whole_names))
+        except Refusal as refusal:
+            if usual:
+                raise
+            is_columns = isinstance(refusal, UnclearColumns)
+            unread[file] = _NO_IMAGES if is_columns else f"This table was not read. {refusal}"
+            if isinstance(refusal, UnclearEncoding):
+                unclear = Refusal(f"{file}: {refusal}")
+            elif isinstance(refusal, UnclearColumns) and refusal.names_images:
+                unread[file], unclear = f"This table was not read. {refusal}", refusal
+    if not manifests:
+        if unclear:
+            raise unclear
+        return None, unread
+    chosen = _chosen(manifests)
+    listing = joining.join(chosen)
+    listing.vocabulary = vocabulary
+    _complete(listing, chosen, folder, reading.folder_names, named=named)
+    other = f"This table was not read, since {listing.name} is the manifest."
+    read = {manifest.name for manifest in chosen}
+    return listing, {file: unread.get(file, other) for file in files if file not in read}
+
+
+def _chosen(manifests: list[Manifest]) -> list[Manifest]:
+    """Tables are read together if they list different images, or say different things of them."""
+    manifests = [each for each in manifests if each.files] or manifests
+    certain = [each for each in manifests if "file" not in each.likely]
+    for first, second in combinations(certain or manifests, 2):
+        overlap = not (first.files and first.files.isdisjoint(second.files))
+        if overlap and (certain or _texts(first) == _texts(second)):
+            raise Refusal(
+                f"Both {first.name} and {second.name} could be the manifest. Name or keep only one."
+            )
+    # The longest goes first, since a table of lesions knows less of which diagnosis is primary.
+    return sorted(certain or manifests, key=lambda each: -len(each.files))
+
+
+def _texts(manifest: Manifest) -> set[str]:
+    return {heading.text for heading in manifest.headings if heading.column}
+
+
+def _complete(
+    listing: Listing,
+    manifests: list[Manifest],
+    folder: Folder,
+    folder_names: FolderNames,
+    *,
+    named: bool,
+) -> None:
+    """A collection's own table may leave masks and labels to its folders; a manifest says all."""
+    is_foreign = any(each.has_strayed or each.likely & {"file", "label"} for each in manifests)
+    rows = [row.values for case in listing.cases for row in case.rows.values()]
+    listed = {file for each in manifests for file in each.files}
+    listed.update(mask for values in rows for mask in values.get("mask", ()))
+    images = folder.images_beside(listed) if named and not is_foreign else folder.images
+    if is_foreign and listing.columns.isdisjoint({"outline", "mask", *BOX_COLUMNS}):
+        pairing = masks.pair(folder, images)
+        for values in rows:
+            if found := pairing.of_image.get(values["file"]):
+                values["mask"] = found
+                listed.update(found)
+    if listing.columns.isdisjoint(_LABELS) and (is_foreign or folder_names == "diagnoses"):
+        files = [next(iter(case.rows)) for case in listing.cases]
+        described = labels.described(listing, files, folder_names, may_ask=False)
+        for case, values in zip(listing.cases, described, strict=True):
+            case.values = values | case.values
+    unlisted = [name for name in images if name not in listed]
+    listing.skip(unlisted, f"It is unlisted: no row of {listing.name} names it.")
