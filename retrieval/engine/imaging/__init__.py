@@ -2,6 +2,7 @@
 
 from retrieval.engine.imaging.decoding import Decoded, decode, decode_key, key_index, open_image
 from retrieval.engine.imaging.display import Levels, levels, render, shrink, thumbnail, to_png
+from retrieval.engine.imaging.formats import EXTENSIONS
 from retrieval.engine.imaging.frames import Display, Frame
 from retrieval.engine.imaging.header import Header
 from retrieval.engine.imaging.limits import NotAnImage
@@ -9,6 +10,7 @@ from retrieval.engine.imaging.packing import pack, unpack
 from retrieval.engine.imaging.placement import Placement
 
 __all__ = [
+    "EXTENSIONS",
     "Decoded",
     "Display",
     "Frame",

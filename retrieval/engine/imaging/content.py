@@ -24,7 +24,7 @@ def is_label_map(values: Samples) -> bool:
 def _has_hard_edges(values: Samples, filled: Samples) -> bool:
     """A smooth ramp is flat in places too, but steps by one each time, and never back to nought."""
     edges = np.count_nonzero(filled[:, 1:] != filled[:, :-1])
-    return bool(edges > 0.02 * np.count_nonzero(values[:, 1:] != values[:, :-1]))
+    return bool(edges > 0.05 * np.count_nonzero(values[:, 1:] != values[:, :-1]))
 
 
 def is_page_of_text(image: Pixels) -> bool:

@@ -1,17 +1,17 @@
 """Open a file by its content, whatever its name."""
 
+import gzip
 import io
-import re
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO, Protocol
+from typing import IO, Protocol, cast
 
-from retrieval.engine.imaging import limits, pictures, volumes
+from retrieval.engine.imaging import formats, limits, pictures, volumes
 from retrieval.engine.imaging.frames import Frame
 from retrieval.engine.imaging.header import Header
 
-# Without a preamble, DICOM starts with an early element of group 2 or 8, in either byte order,
-# and then its type or a short length.
-_BARE_DICOM = re.compile(rb"(?:[\x02\x08]\0.\0|\0\x08\0.)(?:[A-Z]{2}|.\0\0\0)", re.DOTALL)
+_GZIP = b"\x1f\x8b"
 
 
 class Opened(Protocol):
@@ -40,19 +40,30 @@ def open_image(source: bytes | IO[bytes], *, as_mask: bool = False) -> Opened:
     """
     file = io.BytesIO(source) if isinstance(source, bytes) else source
     limits.check_bytes(file.seek(0, io.SEEK_END))
-    file.seek(0)
-    start = file.read(132)
-    file.seek(0)
-    # DICOM comes first: its preamble is free to look like another format.
-    if start[128:] == b"DICM" or _BARE_DICOM.match(start):
+    start = _start(file)
+    if (kind := formats.image_format(start)) == "DICOM":
         from retrieval.engine.imaging.dicom.reader import Dicom
 
         return Dicom(file, as_mask)
-    if picture_format := pictures.format_of(start):
-        return pictures.Picture(file, picture_format)
-    if start.startswith(b"PK\3\4"):
-        raise limits.NotAnImage("The file is a zip or an Office document, not an image.")
-    raise limits.NotAnImage(pictures.NOT_AN_IMAGE)
+    if start.startswith(_GZIP):
+        with suppress(OSError, EOFError, zlib.error):
+            unpacked = cast(IO[bytes], gzip.GzipFile(fileobj=file, mode="rb"))
+            if formats.image_format(_start(unpacked)) == "NIfTI":
+                file, kind = unpacked, "NIfTI"
+    if kind == "NIfTI":
+        from retrieval.engine.imaging.nifti import Nifti
+
+        return Nifti(file, as_mask)
+    if kind:
+        return pictures.Picture(file, kind, as_mask)
+    raise formats.why_not(start)
+
+
+def _start(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    start = file.read(formats.START_BYTES)
+    file.seek(0)
+    return start
 
 
 def decode(source: bytes | IO[bytes]) -> Decoded:

@@ -12,6 +12,9 @@ from retrieval.engine.imaging.packing import Samples
 from retrieval.engine.types import Floats, Mask, Pixels
 
 THUMBNAIL_SIDE = 256
+_SAMPLED_VALUES = 2**16
+_OUTLYING_PERCENT = 0.3
+_FEWEST_SHADES = 32  # with fewer, it is a drawing
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,25 @@ def _own_range(frame: Frame) -> tuple[float, float]:
     values = _modality_values(stored, display)
     low, high = float(values.min()), float(values.max())
     return low, high if high > low else low + max(1, abs(low))
+
+
+def window_without_outliers(values: Samples) -> tuple[float, float] | None:
+    """Return a centre and width for an image that padding or metal would leave all but flat.
+
+    It is None unless such values take up over half of the image's range.
+    """
+    whole = float(values.max()) - float(values.min())
+    sample = values.ravel()[:: values.size // _SAMPLED_VALUES | 1]
+    sample = np.sort(sample.astype(np.float64))
+    if len(shades := np.unique(sample)) < _FEWEST_SHADES:
+        return None
+    if shades[1] - shades[0] > (shades[-1] - shades[0]) / 8:  # padding lies far below the rest
+        sample = sample[sample > shades[0]]
+    # A small bright object on an empty ground is no outlier.
+    above_ground = sample[sample > sample[0]]
+    low = float(np.percentile(sample, _OUTLYING_PERCENT))
+    high = float(np.percentile(above_ground, 100 - _OUTLYING_PERCENT))
+    return ((low + high) / 2, high - low) if 0 < high - low < whole / 2 else None
 
 
 def _is_padding(stored: Samples, padding: tuple[float, float]) -> Mask:

@@ -1,7 +1,8 @@
 """A frame: pixels at full depth, and the settings that say how they are shown."""
 
+import math
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 
 from retrieval.engine.imaging.packing import Samples, pack, unpack
 from retrieval.engine.imaging.placement import Placement
+
+_MOST_OBLONG = 16
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,13 @@ class Frame:
         return round(width / min(aspect, 1)), round(height * max(aspect, 1))
 
 
+def aspect_of(sides: Sequence[float]) -> float:
+    """Return `Display.aspect` for a pixel's height and width, or 1 if they are implausible."""
+    if len(sides) != 2 or min(sides) <= 0 or max(sides) > _MOST_OBLONG * min(sides):
+        return 1.0
+    return 1.0 if math.isclose(*sides, rel_tol=0.005) else round(sides[0] / sides[1], 4)
+
+
 def normalised(pixels: Samples) -> Samples:
     """Return decoded pixels in a stored form: grey in one channel, colour in 8 bits, all finite."""
     if pixels.ndim == 3:
@@ -90,8 +100,9 @@ def normalised(pixels: Samples) -> Samples:
             pixels = pixels[..., 0]
         elif pixels.dtype != np.uint8:
             pixels = np.rint(pixels.clip(0) * np.float32(255 / (pixels.max() or 1))).astype("u1")
-    if pixels.dtype.kind == "f":
-        pixels = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
+    if pixels.dtype.kind == "f" or pixels.dtype.itemsize > 4:
+        with np.errstate(over="ignore", invalid="ignore"):
+            pixels = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
     return np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("="))
 
 

@@ -19,6 +19,7 @@ __all__ = ["Grouping", "Source", "Stack", "Study", "arrange", "group", "sources"
 #: Whatever stands for a file: a `Source`, or a row that holds its de-identified frames.
 File = TypeVar("File")
 
+_WORKBOOKS = (".xlsx", ".xlsm", ".ods")  # zips, but not of images
 _RAW_TWIN = "The file is the raw (“for processing”) twin of another image of its study."
 
 
@@ -159,7 +160,7 @@ def _walk(path: Path, archives: ExitStack) -> Iterator[Source]:
     try:
         with _open(path) as file:
             zipped = zips.is_zip(file)
-        if zipped:
+        if zipped and path.suffix.casefold() not in _WORKBOOKS:
             for member in zips.members(archives.enter_context(zips.open_zip(path))):
                 yield replace(member, name=f"{path}/{member.name}")
             return

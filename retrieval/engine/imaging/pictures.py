@@ -1,4 +1,4 @@
-"""PNG, JPEG, TIFF, PGM and other everyday formats. Only the pixels are taken."""
+"""PNG, JPEG, HEIC, TIFF and other everyday formats. Only the pixels are taken."""
 
 import logging
 import struct
@@ -7,34 +7,17 @@ from contextlib import contextmanager
 from typing import IO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from retrieval.engine.errors import Refusal
-from retrieval.engine.imaging import isolation, limits
+from retrieval.engine.imaging import formats, isolation, limits, tiff
+from retrieval.engine.imaging.display import window_without_outliers
 from retrieval.engine.imaging.frames import Display, Frame, normalised
 from retrieval.engine.imaging.header import Header
 
 logging.getLogger("PIL").setLevel(logging.INFO)  # its debug messages quote EXIF values
 
-# Format, as users call it: Pillow's name for it, and how its files begin.
-_FORMATS = {
-    "PNG": ("PNG", (b"\x89PNG",)),
-    "JPEG": ("JPEG", (b"\xff\xd8\xff",)),
-    "TIFF": ("TIFF", (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")),
-    "PGM": ("PPM", tuple(b"P%c%c" % (kind, gap) for kind in b"2356" for gap in b" \t\r\n")),
-    "GIF": ("GIF", (b"GIF87a", b"GIF89a")),
-    "WebP": ("WEBP", (b"RIFF",)),
-    "BMP": ("BMP", (b"BM",)),
-}
-_WHITE_IS_ZERO = 0
-
-NOT_AN_IMAGE = "The file is not an image. Use DICOM, PNG, JPEG, TIFF or PGM."
-
-
-def format_of(start: bytes) -> str | None:
-    if start.startswith(b"RIFF") and start[8:12] != b"WEBP":  # sound or video
-        return None
-    return next((name for name, (_, marks) in _FORMATS.items() if start.startswith(marks)), None)
+_PILLOW_NAMES = {"PGM": "PPM", "HEIC": "HEIF"}
 
 
 class Picture:
@@ -43,16 +26,16 @@ class Picture:
     Pillow reads headers in Python, which is safe here. Native code runs in a helper process.
     """
 
-    def __init__(self, file: IO[bytes], format: str) -> None:
-        self._file, self._format, self._plugin = file, format, _FORMATS[format][0]
+    def __init__(self, file: IO[bytes], format: str, as_mask: bool) -> None:
+        self._file, self._format, self._as_mask = file, format, as_mask
+        self._plugin = _PILLOW_NAMES.get(format, format.upper())
         self._last: int | None = None
         with self._refusing():
-            if format == "WebP":  # whose header takes native code too
-                size = isolation.PICTURES.run("picture_size", file, format=self._plugin)
-                limits.check_size(*size.tolist())
-                self._pages = {0: False}
+            if format == "TIFF":
+                self._pages = tiff.image_pages(file)
             else:
-                self._pages = _checked_pages(Image.open(file, formats=[self._plugin]))
+                limits.check_size(*self._size())
+                self._pages = {0: False}
         self.header = Header(format, frames=len(self._pages))
 
     def frame(self, index: int) -> Frame:
@@ -62,10 +45,29 @@ class Picture:
         self._last = index
         with self._refusing():
             pixels = isolation.PICTURES.run(
-                "picture_page", self._file, keep=more, format=self._plugin, page=page
+                "picture_page",
+                self._file,
+                keep=more,
+                format=self._plugin,
+                page=page,
+                on_black=self._as_mask,
             )
-        # Pillow inverts such TIFFs itself only up to 8 bits.
-        return Frame(normalised(pixels), Display(invert=white_is_zero and pixels.dtype != np.uint8))
+        pixels = normalised(pixels)
+        if pixels.dtype == np.uint8:  # which Pillow has inverted itself, if need be
+            return Frame(pixels)
+        if window := window_without_outliers(pixels):
+            return Frame(
+                pixels, Display(window=window, function="LINEAR_EXACT", invert=white_is_zero)
+            )
+        return Frame(pixels, Display(invert=white_is_zero))
+
+    def _size(self) -> tuple[int, ...]:
+        if self._format == "PNG":  # Pillow would unpack all its metadata first
+            return struct.unpack(">16xII", self._file.read(24))
+        if self._format in ("WebP", "HEIC", "AVIF"):  # whose headers take native code too
+            size = isolation.PICTURES.run("picture_size", self._file, format=self._plugin)
+            return tuple(size.tolist())
+        return Image.open(self._file, formats=[self._plugin]).size
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:
@@ -80,7 +82,7 @@ class Picture:
             ) from None
         except _DECODER_ERRORS as error:
             if isinstance(error, UnidentifiedImageError) and self._format == "BMP":
-                raise limits.NotAnImage(NOT_AN_IMAGE) from None  # text can begin with "BM" too
+                raise limits.NotAnImage(formats.NOT_AN_IMAGE) from None  # text can begin so too
             raise limits.Damaged(
                 f"The {self._format} file is truncated or damaged. Save or copy it again."
             ) from None
@@ -90,20 +92,3 @@ _DECODER_ERRORS = (
     *(OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, OverflowError),
     *(struct.error, isolation.DecoderFailed),
 )
-
-
-def _checked_pages(image: Image.Image) -> dict[int, bool]:
-    """Return each page's number, and whether its zero is white. Previews are left out."""
-    size = image.size
-    limits.check_size(*size)
-    if image.format != "TIFF":
-        return {0: False}
-    pages = {}
-    for page, each in enumerate(ImageSequence.Iterator(image)):
-        limits.check_frames(page + 1)
-        if each.size == size:
-            photometric = each.getexif().get(ExifTags.Base.PhotometricInterpretation)
-            pages[page] = photometric == _WHITE_IS_ZERO
-    image.seek(0)
-    limits.check_size(*size, len(pages), len(Image.new(image.mode, (1, 1)).tobytes()))
-    return pages

@@ -44,7 +44,10 @@ def open_zip(file: Path | IO[bytes]) -> zipfile.ZipFile:
     try:
         if _directory_bytes(file) > limits.MAX_ZIP_ENTRIES * _DIRECTORY_BYTES_FOR_AN_ENTRY:
             raise too_many
-        archive = zipfile.ZipFile(file)
+        try:  # macOS and Linux write names in UTF-8 without the flag that says so
+            archive = zipfile.ZipFile(file, metadata_encoding="utf-8")
+        except UnicodeDecodeError:
+            archive = zipfile.ZipFile(file)
     except Refusal:
         raise
     except (zipfile.BadZipFile, NotImplementedError, ValueError, struct.error):

@@ -190,6 +190,17 @@ def test_age(tags, age):
         ({"Modality": "MG"}, "mammogram"),
         ({"Modality": "US", "StudyDescription": "US left breast"}, "breast ultrasound"),
         ({"StudyDescription": "CT chest, abdomen and pelvis"}, ""),
+        ({"BodyPartExamined": "ELBOW", "SeriesDescription": "Radial head"}, "musculoskeletal"),
+        ({"SeriesDescription": "Left femoral neck"}, "musculoskeletal"),
+        ({"SeriesDescription": "Head of pancreas"}, "abdominal"),
+        ({"StudyDescription": "MRI thoracic spine, head first"}, "spine"),
+        ({"StudyDescription": "MRI brain and orbits"}, "cerebral"),
+        ({"StudyDescription": "CT head and neck"}, "head and neck"),
+        ({"StudyDescription": "CT abdomen and pelvis"}, "abdominal"),
+        ({"AnatomicRegionSequence": [item(CodeMeaning="Prostate")]}, "pelvis"),
+        ({"BodyPartExamined": "HEART"}, "cardiac"),
+        ({"BodyPartExamined": "CAROTID"}, "vascular"),
+        ({"BodyPartExamined": "WHOLEBODY", "SeriesDescription": "Head to thigh"}, ""),
     ],
 )
 def test_case_type(tags, case_type):

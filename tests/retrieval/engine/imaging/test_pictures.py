@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
-from PIL import Image
+from PIL import Image, PngImagePlugin, TiffImagePlugin
 
 from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging import NotAnImage, decode, decode_key, limits, render
@@ -79,6 +79,40 @@ def test_tiff_pages_are_frames_and_previews_are_left_out():
     data = saved(GREY, "TIFF", save_all=True, append_images=pages)
     assert_array_equal([f.pixels for f in decode(data).frames], [GREY, GREY // 2, GREY // 3])
     assert_array_equal(decode_key(data)[0].pixels, GREY // 2)
+
+
+@pytest.mark.parametrize(("side", "flags"), [(8, 1), (8, 0), (32, 1)])
+def test_a_preview_may_come_first(side, flags):
+    with TiffImagePlugin.AppendingTiffWriter(file := io.BytesIO()) as pages:
+        for page, kind in [(GREY[:side, :side] // 2, flags), (GREY, 0)]:
+            Image.fromarray(page).save(pages, "TIFF", tiffinfo={254: kind})
+            pages.newFrame()
+        assert_array_equal(pixels_of(file.getvalue()), GREY)
+
+
+def test_a_tiff_of_64_bit_floats():
+    assert_array_equal(pixels_of(cv2.imencode(".tif", GREY / 4.0)[1].tobytes()), GREY / 4)
+
+
+def test_a_png_may_carry_megabytes_of_metadata():
+    notes = PngImagePlugin.PngInfo()
+    notes.add_itxt("XML:com.adobe.xmp", "<a/>" * 600_000, zip=True)
+    assert_array_equal(pixels_of(saved(GREY, "PNG", pnginfo=notes)), GREY)
+
+
+@pytest.mark.parametrize(("ink", "ground"), [(0, 255), (255, 0)])
+def test_a_drawing_stays_visible(ink, ground):
+    drawing = np.full((40, 40, 4), (ink, ink, ink, 0), np.uint8)
+    drawing[20, :, 3] = 255
+    assert pixels_of(saved(drawing, "PNG"))[19:21, 0].tolist() == [ground, ink]
+    assert decode_key(saved(drawing, "PNG"), as_mask=True)[0].pixels[0, 0] == 0
+
+
+def test_nothing_survives_under_deep_transparency():
+    alpha = np.full_like(DEEP, 65535)
+    alpha[:5] = 0
+    data = cv2.imencode(".png", np.dstack([DEEP, DEEP, DEEP, alpha]))[1].tobytes()
+    assert_array_equal(pixels_of(data), DEEP * (alpha > 0))
 
 
 @pytest.mark.parametrize(
