@@ -4,7 +4,7 @@ urlpatterns = [
     path("", include("retrieval.search.urls")),
     path("", include("retrieval.viewing.urls")),
     path("", include("retrieval.operations.urls")),
-    path("upload/", include("retrieval.upload.urls")),
+    path("", include("retrieval.upload.urls")),
     path("curate/", include("retrieval.curation.urls")),
     path("vocabulary/", include("retrieval.vocabulary.urls")),
     path("transfer/", include("retrieval.transfer.urls")),

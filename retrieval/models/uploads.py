@@ -38,6 +38,8 @@ class Origin(models.Model):
     #: Keyed hashes of the header's name and numbers, salted so that cases cannot be compared.
     salt = models.CharField(max_length=32)
     words = models.JSONField(default=list)
+    #: Likewise hashed: words that an author has confirmed are not the patient's name.
+    cleared = models.JSONField(default=list)
 
     def __str__(self) -> str:
         return self.salt

@@ -7,8 +7,9 @@ works as well on keyed hashes of the words as on the words.
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from itertools import permutations
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import permutations, product
 
 _RUN = re.compile(r"[^\W\d_]+|\d+")
 _LONGEST_PHRASE = 8  # runs, as in 1.2.34/AB-56-7
@@ -63,23 +64,54 @@ def is_placeholder(number: str) -> bool:
 
 def phrases(text: str) -> set[str]:
     """Return everything in a text that could equal one of `identity_words`."""
-    runs = _runs(text)
-    found = {run.lstrip("0") for run in runs}
-    for start, run in enumerate(runs):
-        ends = range(start + 1, min(start + _LONGEST_PHRASE, len(runs)) + 1)
-        found.update("".join(runs[start:end]) for end in ends)
-        if _is_ideographic(run):  # written without spaces
-            found.update(run[at : at + size] for at in range(len(run)) for size in range(2, 6))
-    return found
+    return {phrase for phrase, _, _ in _placed_phrases(text)}
 
 
 def repeats(text: str, identity: frozenset[str]) -> bool:
     return bool(identity) and not identity.isdisjoint(phrases(text))
 
 
+def quoted(text: str, is_identity: Callable[[str], bool]) -> list[str]:
+    """Return, once each and as they were typed, the words whose phrases give the patient away."""
+    spans: list[list[int]] = []
+    for start, end in sorted((s, e) for each, s, e in _placed_phrases(text) if is_identity(each)):
+        if spans and start < spans[-1][1]:
+            spans[-1][1] = max(end, spans[-1][1])
+        else:
+            spans.append([start, end])
+    words = (" ".join(text[start:end].split()) for start, end in spans)
+    return list({word.casefold(): word for word in words}.values())
+
+
+def _placed_phrases(text: str) -> Iterator[tuple[str, int, int]]:
+    """Yield each phrase, with where it starts and ends in the text."""
+    folded = list(map(_folded_character, text))
+    starts = [at for at, letters in enumerate(folded) for _ in letters]
+    runs = list(_RUN.finditer("".join(folded)))
+    for first, run in enumerate(runs):
+        start, phrase = starts[run.start()], ""
+        yield run[0].lstrip("0"), start, starts[run.end() - 1] + 1
+        for following in runs[first : first + _LONGEST_PHRASE]:
+            phrase += following[0]
+            yield phrase, start, starts[following.end() - 1] + 1
+        if _is_ideographic(run[0]):  # written without spaces
+            for at, size in product(range(*run.span()), range(2, 6)):
+                if at + size <= run.end():
+                    yield run.string[at : at + size], starts[at], starts[at + size - 1] + 1
+
+
 def _runs(text: str) -> list[str]:
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return _RUN.findall("".join(c for c in letters if not unicodedata.combining(c)))
+    return _RUN.findall(_folded(text))
+
+
+@lru_cache(4096)
+def _folded_character(character: str) -> str:
+    letters = unicodedata.normalize("NFKD", character.casefold())
+    return "".join(each for each in letters if not unicodedata.combining(each))
+
+
+def _folded(text: str) -> str:
+    return "".join(map(_folded_character, text))
 
 
 def _stands_alone(part: str) -> bool:

@@ -15,7 +15,7 @@ from django.http import (
     HttpResponseBase,
     StreamingHttpResponse,
 )
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
@@ -34,10 +34,12 @@ _CASES_ON_A_PAGE = 48
 @require_GET
 @never_cache  # going back must start a new batch
 @teachers_only
-def home(request: Request) -> HttpResponse:
+def home(request: Request, token: UUID | None = None) -> HttpResponse:
+    case = token and get_object_or_404(Case.objects.editable_by(request.user), token=token)
     unfinished = Receipt.objects.filter(owner=request.user).values("batch")
     context = {
         "batch": uuid4(),
+        "case": case,
         "unfinished": unfinished.annotate(files=Count("pk"), latest=Max("at")).order_by("latest"),
         "max_bytes": limits.MAX_UPLOAD_BYTES,
     }
