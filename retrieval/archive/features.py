@@ -1,9 +1,9 @@
 """The vector cache: which vectors an image needs, and computing those that it lacks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from django.conf import settings
@@ -109,6 +109,21 @@ def save(vectors: Iterable[Vector]) -> None:
         for vector in kept:
             vector.change = change
         Vector.objects.bulk_create(kept, ignore_conflicts=True)
+
+
+class Cached(NamedTuple):
+    content: str
+    region: str
+    vector: NDArray[Any]
+
+
+def read(feature: Feature, **filters: object) -> Iterator[Cached]:
+    """Yield a feature's cached vectors, or those whose rows pass some filters."""
+    rows = Vector.objects.filter(descriptor=feature.name, version=feature.version, **filters)
+    if not feature.regional:
+        rows = rows.filter(region="")
+    for content, region, data in rows.values_list("content", "region", "data").iterator():
+        yield Cached(content, region, np.frombuffer(data, feature.dtype))
 
 
 def missing(

@@ -3,16 +3,17 @@
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from uuid import UUID
 
 import numpy as np
 
 from retrieval.archive import changes
 from retrieval.archive.features import Feature
+from retrieval.engine.learning.labels import kinds_of
 from retrieval.engine.types import Ints, Mask
 from retrieval.index import columns
-from retrieval.index.columns import CaseColumns, ImageColumns
+from retrieval.index.columns import UNKNOWN, CaseColumns, ImageColumns, Kind
 from retrieval.index.matrices import Matrix, Vectors
 from retrieval.index.terms import Texts, Vocabulary
 from retrieval.models import Case, ChangeCounter, Erasure, Image
@@ -47,6 +48,23 @@ class Catalogue:
     def image_rows(self, cases: Mask) -> Ints:
         """Return the rows of the key images of the marked cases."""
         return np.flatnonzero(self.images.alive & cases.take(self.images.case))
+
+    @cached_property
+    def kinds(self) -> tuple[list[Kind], Ints]:
+        """The distinct labels of disease, and which of them each case has."""
+        cases = self.cases
+        table, kind = kinds_of(np.c_[cases.diagnosis, cases.tumour, cases.pathology])
+        pathologies = [*columns.PATHOLOGY_CODES, ""]
+        return [
+            Kind(None if term == UNKNOWN else term, (False, True, None)[tumour], pathologies[code])
+            for term, tumour, code in table.tolist()
+        ], kind
+
+    @cached_property
+    def classes(self) -> Ints:
+        """Equal for the cases of one diagnosis or, where they have none, of one nature."""
+        cases = self.cases
+        return np.where(cases.diagnosis == UNKNOWN, -1 - self.kinds[1], cases.diagnosis)
 
 
 _latest: Catalogue | None = None

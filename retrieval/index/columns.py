@@ -14,6 +14,14 @@ UNKNOWN = -1
 PATHOLOGY_CODES = {Pathology.BENIGN.value: 0, Pathology.MALIGNANT.value: 1}
 
 
+class Kind(NamedTuple):
+    """What a case records of its disease."""
+
+    diagnosis_id: int | None
+    tumour: bool | None
+    pathology: str
+
+
 class CaseColumns(NamedTuple):
     """A row for each case. A case that leaves keeps its row, no longer alive."""
 

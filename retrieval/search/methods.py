@@ -11,6 +11,7 @@ from retrieval.archive.features import Feature
 from retrieval.engine import descriptors, distances
 from retrieval.engine.choices import Choice
 from retrieval.engine.errors import Refusal
+from retrieval.engine.learning.judging import NO_ROWS
 from retrieval.engine.ranking import CONFIGURATIONS
 from retrieval.engine.types import Floats, Ints
 from retrieval.index.catalogue import Catalogue
@@ -40,7 +41,12 @@ class Method:
         return [features.of_descriptor(name, regional=regional) for name, _ in self.measures]
 
     def rank(
-        self, probe: Probe, catalogue: Catalogue, rows: Ints, liked: Ints, disliked: Ints
+        self,
+        probe: Probe,
+        catalogue: Catalogue,
+        rows: Ints,
+        liked: Ints = NO_ROWS,
+        disliked: Ints = NO_ROWS,
     ) -> Ranking:
         wanted = self.features(regional=bool(probe.region))
         present = catalogue.having(wanted)
@@ -68,6 +74,13 @@ def choose(name: str, distance: str | None = None, user: User | None = None) -> 
     if not all(descriptors.get(each).available() for each in choice.descriptors):
         raise Refusal(NO_MODEL)
     return Method(name, choice.parts)
+
+
+def by_look(catalogue: Catalogue, rows: Ints) -> Method:
+    """Return `looks`, or C7 if there is no model or it has indexed under half of the images."""
+    method = choose("looks")
+    indexed = catalogue.having(method.features(regional=False))[rows]
+    return method if 2 * np.count_nonzero(indexed) >= len(rows) else choose(WITHOUT_MODEL)
 
 
 def _with_feedback(

@@ -18,6 +18,7 @@ from retrieval.learning import ranking as learned
 from retrieval.models import Image
 from retrieval.models.cases import withheld_from
 from retrieval.search import methods
+from retrieval.search.casesets import CaseSet
 from retrieval.search.results import Group, Hit, Ranking, Reading, Results
 from retrieval.search.strainers import Funnel, Strainers, strain
 
@@ -71,6 +72,16 @@ def search(
     return Results(chosen.name, hits, funnel, ranked.opinion, groups, pending, *feedback)
 
 
+def closest(
+    probe: Probe, *, user: User | None, among: CaseSet | None = None, top: int = 10
+) -> Results:
+    """Return the cases that look most like the probe, whatever the archive has learned."""
+    opened = CaseSet.open_to(user).unrelated_to(probe)
+    catalogue, barred = opened.catalogue, [] if among is None else (opened - among).ids()
+    method = methods.by_look(catalogue, catalogue.image_rows(opened.without(barred).mask))
+    return search(probe, user=user, method=method.name, top=top, without_cases=barred)
+
+
 def configurations(
     probe: Probe, *, user: User | None, strainers: Strainers, top: int, depth: int | None = None
 ) -> dict[str, Results]:
@@ -112,7 +123,7 @@ def browse(
     return Results("", _hits(catalogue, [(middles, None)], {})[0], funnel)
 
 
-def read(probe: Probe) -> Reading:
+def read(probe: Probe, *, user: User | None = None) -> Reading:
     """Return the query's recognised type and where its lesion may be."""
     _check_unsealed(probe)
     return learned.read(probe, index.current()) if learned.is_available() else Reading()
