@@ -1,4 +1,4 @@
-"""Both are sent inside the transaction that makes the change."""
+"""Each is sent inside the transaction that makes the change."""
 
 from django.dispatch import Signal
 
@@ -6,3 +6,5 @@ from django.dispatch import Signal
 cases_changed = Signal()
 #: Sent with `cases` before they are erased, so that other apps can drop what they copied.
 cases_erasing = Signal()
+#: Sent with the `names` of diagnoses that were erased, so that other apps drop their copies.
+terms_erased = Signal()

@@ -1,5 +1,6 @@
 """Keeping the vocabularies: editing, merging and removing terms, and undoing that."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
@@ -9,13 +10,17 @@ from django.db.models import QuerySet
 
 from cbir_site.models import User
 from retrieval.archive import cases, changes
+from retrieval.archive.vocabulary import lineage
+from retrieval.archive.vocabulary.entries import LINKS, AnyTerm
+from retrieval.archive.vocabulary.lookup import tidied
+from retrieval.archive.vocabulary.meaning import meaning_of
 from retrieval.engine.batching import batches
 from retrieval.engine.errors import Refusal
 from retrieval.models import Case, Diagnosis, ImageType
 from retrieval.models.curation import TermChange
 from retrieval.models.names import fold
+from retrieval.models.vocabulary import Source
 
-AnyTerm: TypeAlias = ImageType | Diagnosis
 Vocabulary: TypeAlias = type[AnyTerm]
 
 TERMS: dict[str, Vocabulary] = {"type": ImageType, "diagnosis": Diagnosis}
@@ -28,17 +33,26 @@ def changes_to(vocabulary: Vocabulary) -> QuerySet[TermChange]:
     return TermChange.objects.filter(vocabulary=vocabulary.__name__)
 
 
-def names_ever(vocabulary: Vocabulary) -> dict[int, str]:
+def names_ever(vocabulary: Vocabulary, ids: Iterable[int | None] | None = None) -> dict[int, str]:
     """Map ids to names, including those of terms since merged or removed."""
+    terms = vocabulary.objects.all() if ids is None else vocabulary.objects.filter(pk__in=set(ids))
     logged = changes_to(vocabulary).order_by("pk").values_list("terms", flat=True)
     former = {term["id"]: term["name"] for terms in logged for term in terms}
-    return former | dict(vocabulary.objects.values_list("pk", "name"))
+    return former | dict(terms.values_list("pk", "name"))
 
 
-def save(term: AnyTerm, *, by: User) -> None:
+def radlex_code(text: str) -> str:
+    code = text.upper().replace(" ", "")
+    if code and not re.fullmatch("RID[0-9]{1,17}", code):
+        raise Refusal("A RadLex code is RID followed by digits.")
+    return code
+
+
+def save(term: AnyTerm, *, by: User) -> TermChange:
     """Add or change a term. A former name stays as a synonym, so manifests still match it."""
     with _logged(term, by) as change:
         former = change.terms[0]["name"] if change.terms else None
+        term.name = tidied(term.name)
         term.synonyms = _distinct([*term.synonyms, former or term.name], besides=term.name)
         _save(term)
         if former is None:
@@ -47,9 +61,10 @@ def save(term: AnyTerm, *, by: User) -> None:
             change.action = f"edited “{term}”"
         else:
             change.action = f"renamed “{former}” to “{term}”"
+    return change
 
 
-def merge(term: AnyTerm, into: AnyTerm, *, by: User) -> None:
+def merge(term: AnyTerm, into: AnyTerm, *, by: User) -> TermChange:
     """Move all that uses a term to another, which takes its names as synonyms."""
     if term == into:
         raise Refusal("Choose another term to merge it into.")
@@ -60,24 +75,30 @@ def merge(term: AnyTerm, into: AnyTerm, *, by: User) -> None:
                 f"A merge moves at most {MOST_CASES_MERGED:,} cases. "
                 f"Merge “{into}” into “{term}” instead, then rename it."
             )
-        if isinstance(term, Diagnosis) and isinstance(into, Diagnosis) and term in _lineage(into):
-            into.parent = term.parent
+        if isinstance(term, Diagnosis) and isinstance(into, Diagnosis):
+            into.parent = term.parent if term in lineage(into) else into.parent
+            into.same_as = None if into.same_as == term else into.same_as
             into.save()
         for key, (rows, field) in _uses(term).items():
             change.moved[key] = list(rows.values_list("pk", flat=True))
             _repoint(rows, change.moved[key], field, into, by, "terms merged")
         into.synonyms = _distinct([*into.synonyms, term.name, *term.synonyms], besides=into.name)
+        into.aliases = _distinct([*into.aliases, *term.aliases], besides=into.name)
         into.radlex = into.radlex or term.radlex
         term.delete()
         _save(into)
+    return change
 
 
-def remove(term: AnyTerm, *, by: User) -> None:
+def remove(term: AnyTerm, *, by: User) -> TermChange:
     with _logged(term, by) as change:
         if any(rows.exists() for rows, _ in _uses(term).values()):
-            raise Refusal(f"“{term}” is in use. Merge it into another term instead.")
+            raise Refusal(
+                f"“{term}” is in use, by a case or by another term. Merge it into one instead."
+            )
         change.action = f"removed “{term}”"
         term.delete()
+    return change
 
 
 def latest_change(vocabulary: Vocabulary) -> TermChange | None:
@@ -91,11 +112,7 @@ def undo(vocabulary: Vocabulary, change_id: int, *, by: User) -> None:
         change = latest_change(vocabulary)
         if change is None or change.pk != change_id:
             raise Refusal("Changes are undone newest first. Reload the page.")
-        restored = [vocabulary(**fields) for fields in change.terms]
-        for term in restored:
-            if vocabulary.objects.filter(key=term.key).exclude(pk=term.pk).exists():
-                raise Refusal(f"“{term}” has been added again since. Remove or rename it first.")
-            term.save()
+        restored = _restore(vocabulary, change.terms)
         if change.merged_into:
             term, survivor = restored
             for key, (rows, field) in _uses(survivor).items():
@@ -108,6 +125,23 @@ def undo(vocabulary: Vocabulary, change_id: int, *, by: User) -> None:
         )
 
 
+def _restore(vocabulary: Vocabulary, logged: list[dict[str, Any]]) -> list[AnyTerm]:
+    """Put terms back as they were, but without their links to terms that have gone since."""
+    terms = vocabulary.objects
+    restored = []
+    for fields in logged:
+        term = vocabulary(**(terms.filter(pk=fields["id"]).values().first() or {}) | fields)
+        if terms.filter(key=term.key).exclude(pk=term.pk).exists():
+            raise Refusal(f"“{term}” has been added again since. Remove or rename it first.")
+        for link in (f"{link}_id" for link in LINKS if hasattr(vocabulary, link)):
+            target = getattr(term, link)
+            is_coming = any(target == other["id"] for other in logged)
+            setattr(term, link, target if is_coming or terms.filter(pk=target).exists() else None)
+        _store(term)
+        restored.append(term)
+    return restored
+
+
 @contextmanager
 def _logged(term: AnyTerm, by: User, *others: AnyTerm) -> Iterator[TermChange]:
     vocabulary = type(term)
@@ -117,21 +151,31 @@ def _logged(term: AnyTerm, by: User, *others: AnyTerm) -> Iterator[TermChange]:
         if term.pk and not all(stored):
             raise Refusal("Someone else has merged or removed this term.")
         before = [fields for fields in stored if fields]
+        for fields in before:
+            del fields["wordings"]  # it is derived, and would keep a name that is later erased
         change = TermChange(vocabulary=vocabulary.__name__, author=by, terms=before)
         yield change
         change.save()
 
 
 def _save(term: AnyTerm) -> None:
-    if not fold(term.name):
-        raise Refusal("A term needs a letter or digit.")
-    taken = type(term).objects.exclude(pk=term.pk).by_any_name()
+    others = type(term).objects.exclude(pk=term.pk)
     for name in [term.name, *term.synonyms]:
-        if other := taken.get(fold(name)):
+        if other := others.named(name):
             raise Refusal(f"“{name}” already means “{other}”. Merge the two terms instead.")
-    if isinstance(term, Diagnosis) and term.parent and term in _lineage(term.parent):
-        raise Refusal("A term cannot be its own parent, or that of its parent.")
+    if isinstance(term, Diagnosis):
+        if term in lineage(term.parent):
+            raise Refusal("A term cannot be its own parent, or that of its parent.")
+        concept = term.same_as and term.same_as.concept
+        term.same_as_id = None if concept == term.pk else concept
+    term.source = Source.CURATOR
+    _store(term)
+
+
+def _store(term: AnyTerm) -> None:
     term.save()
+    if isinstance(term, Diagnosis):  # its other wordings go on meaning the same
+        term.rewordings.update(same_as=term.concept, **meaning_of(term))
 
 
 def _distinct(names: Iterable[str], besides: str) -> list[str]:
@@ -139,14 +183,6 @@ def _distinct(names: Iterable[str], besides: str) -> list[str]:
     for name in names:
         by_key.setdefault(fold(name), " ".join(name.split()))
     return [name for key, name in by_key.items() if key and key != fold(besides)]
-
-
-def _lineage(term: Diagnosis | None) -> list[Diagnosis]:
-    lineage = []
-    while term and term not in lineage:
-        lineage.append(term)
-        term = term.parent
-    return lineage
 
 
 def _uses(term: AnyTerm) -> dict[str, tuple[QuerySet[Any], str]]:

@@ -44,8 +44,9 @@ function start(field) {
   }
 
   function pick(option) {
-    field.setRangeText(option.dataset.name, ...lineAtCaret(field), "end");
+    field.setRangeText(option.suggestion.name, ...lineAtCaret(field), "end");
     for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true }));
+    field.dispatchEvent(new CustomEvent("type-ahead:picked", { bubbles: true, detail: option.suggestion }));
     close();
   }
 
@@ -91,10 +92,10 @@ function addList(field) {
   return list;
 }
 
-function optionFor({ name, matched }, id) {
-  const option = Object.assign(document.createElement("li"), { id, textContent: name });
+function optionFor(suggestion, id) {
+  const { name, matched } = suggestion;
+  const option = Object.assign(document.createElement("li"), { id, suggestion, textContent: name });
   option.setAttribute("role", "option");
-  option.dataset.name = name;
   if (matched) option.append(Object.assign(document.createElement("small"), { textContent: matched }));
   return option;
 }

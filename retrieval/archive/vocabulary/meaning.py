@@ -35,12 +35,17 @@ def recognised_by(look_up: Callable[[str], Iterable[Diagnosis]], wording: str) -
     return None
 
 
+def meaning_of(term: Diagnosis) -> dict[str, object]:
+    """The facts that all the wordings of one diagnosis share."""
+    return {fact: getattr(term, fact) for fact in ("nature", "is_normal", "must_not_miss")}
+
+
 def inherit(term: Diagnosis, known: Diagnosis | None) -> None:
     """Make a new term another wording of one that is known."""
     if known:
         term.same_as_id, term.parent_id = known.concept, known.parent_id
-        term.nature, term.is_normal = known.nature, known.is_normal
-        term.must_not_miss = known.must_not_miss
+        for fact, value in meaning_of(known).items():
+            setattr(term, fact, value)
 
 
 def lineage(term: Diagnosis | None) -> list[Diagnosis]:

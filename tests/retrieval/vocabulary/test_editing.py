@@ -19,6 +19,11 @@ def signed_in(client, curator):
     client.force_login(curator)
 
 
+@pytest.fixture(autouse=True)
+def no_built_in_diagnoses(db):
+    Diagnosis.objects.all().delete()
+
+
 def form_for(client, one):
     url = reverse("vocabulary:term", args=["diagnosis", one.pk])
     opened = {field.name: field.value() or "" for field in client.get(url).context["form"]}
@@ -61,8 +66,8 @@ def test_refusals(client, change, message):
 
 def test_parents_cannot_form_a_circle(client):
     parent, child = term(Diagnosis, "carcinoma"), term(Diagnosis, "ductal carcinoma")
-    form_for(client, child)(parent=parent.pk)
-    assert "own parent" in form_for(client, parent)(parent=child.pk).text
+    form_for(client, child)(parent=parent.name)
+    assert "own parent" in form_for(client, parent)(parent=child.name).text
 
 
 def test_two_curators_do_not_overwrite_each_other(client):
@@ -76,7 +81,7 @@ def test_two_curators_do_not_overwrite_each_other(client):
 def test_a_merge_moves_cases_and_children_and_can_be_undone(client, curator):
     typo, right = make_case(diagnosis="menigioma"), make_case()
     child = Diagnosis.objects.create(name="atypical", parent=typo.diagnosis)
-    form_for(client, typo.diagnosis)(action="merge", into=right.diagnosis_id)
+    form_for(client, typo.diagnosis)(action="merge", into="Meningioma")
     assert set(matching("meningioma")) == set(matching("menigioma")) == {typo, right}
     assert list(right.diagnosis.children.all()) == [child]
 
@@ -117,8 +122,8 @@ def test_changes_are_undone_newest_first(curator):
 
 def test_only_curators_keep_the_vocabulary(client, teacher):
     new = reverse("vocabulary:new_term", args=["type"])
-    fields = {"name": "spine", "action": "save", "seen": client.get(new).context["form"].stored}
-    assert "added “spine”" in client.post(new, fields, follow=True).text
+    fields = {"name": "dental", "action": "save", "seen": client.get(new).context["form"].stored}
+    assert "added “dental”" in client.post(new, fields, follow=True).text
     client.force_login(teacher)
     assert client.post(new, fields).status_code == 403
 
@@ -142,3 +147,46 @@ def test_a_merge_past_the_limit_is_refused(curator, monkeypatch):
     case, _ = make_case(), make_case()
     with pytest.raises(Refusal, match="at most 1 "):
         terms.merge(case.diagnosis, term(Diagnosis, "glioma"), by=curator)
+
+
+def test_a_merge_is_undone_though_the_terms_parent_has_gone(curator):
+    parent = term(Diagnosis, "brain lesion")
+    child = Diagnosis.objects.create(name="menigioma", parent=parent)
+    terms.merge(child, term(Diagnosis, "meningioma"), by=curator)
+    Diagnosis.objects.all().delete()  # as removing the demo does
+    undo(curator)
+    assert list(Diagnosis.objects.values_list("name", "parent")) == [
+        ("menigioma", None),
+        ("meningioma", None),
+    ]
+
+
+def test_a_merge_reaches_further_diagnoses(curator):
+    case = make_case(further=["atrofy"])
+    terms.merge(case.further_diagnoses[0], term(Diagnosis, "atrophy"), by=curator)
+    assert matching("atrophy") == [case]
+    undo(curator)
+    assert (matching("atrofy"), matching("atrophy")) == ([case], [])
+
+
+def test_a_terms_other_wordings_follow_its_meaning(client):
+    stroke = term(Diagnosis, "ischaemic stroke")
+    american = term(Diagnosis, "Ischemic stroke")
+    form_for(client, stroke)(nature="no tumour", must_not_miss="on")
+    american.refresh_from_db()
+    assert (american.same_as, american.nature, american.must_not_miss) == (
+        stroke,
+        "no tumour",
+        True,
+    )
+
+
+def test_the_list_is_paged_and_searched_by_any_name(client):
+    Diagnosis.objects.create(name="pulmonary embolism", aliases=["clot"])
+    for number in range(60):
+        term(Diagnosis, f"disease {number}")
+    url = reverse("vocabulary:listing", args=["diagnosis"])
+    assert len(client.get(url).context["terms"]) == 50
+    assert [one.name for one, _ in client.get(url, {"q": "Clot"}).context["terms"]] == [
+        "pulmonary embolism"
+    ]

@@ -1,0 +1,53 @@
+import pytest
+from django.urls import reverse
+
+from retrieval.archive import erasure
+from retrieval.archive.vocabulary import recognise, term
+from retrieval.archive.vocabulary.erasure import forget_unused
+from retrieval.models import Diagnosis
+from retrieval.models.curation import TermChange
+from retrieval.vocabulary import editing
+from tests.support.archive import make_case
+
+
+@pytest.fixture
+def erase(client, curator):
+    client.force_login(curator)
+    url = reverse("vocabulary:erase", args=["diagnosis"])
+    return lambda name: client.post(url, {"name": name}, follow=True).text
+
+
+def all_that_is_stored():
+    return str([*Diagnosis.objects.values(), *TermChange.objects.values()]).lower()
+
+
+def test_only_terms_that_came_with_a_case_and_have_none_left_are_forgotten(db):
+    kept = make_case(diagnosis="Shared", differential=["Mentioned"])
+    gone = make_case(diagnosis="Testerton disease", further=["Shared", "Mentioned", "gout"])
+    ids = [gone.diagnosis_id, *(one.pk for one in gone.further_diagnoses)]
+    erasure.erase([gone], by=None)
+    forget_unused(ids)
+    assert "testerton" not in all_that_is_stored()
+    assert all(map(recognise, [kept.diagnosis.name, "Mentioned", "gout"]))
+
+
+@pytest.mark.parametrize("first", ["nothing", "rename", "merge", "remove"])
+def test_a_name_is_erased_wherever_it_has_got_to(erase, curator, first):
+    named = term(Diagnosis, "Jo Testerton")
+    if first == "rename":
+        named.name = "odd lump"
+        editing.save(named, by=curator)
+        editing.save(named, by=curator)
+    elif first == "merge":
+        editing.merge(named, recognise("gout"), by=curator)
+    elif first == "remove":
+        editing.remove(named, by=curator)
+    assert "The name is erased" in erase("jo testerton")
+    assert "testerton" not in all_that_is_stored()
+    assert editing.latest_change(Diagnosis) is None
+
+
+def test_a_name_in_use_or_unknown_is_not_erased(erase):
+    make_case(further=["Jo Testerton"])
+    assert "Rename or merge it first" in erase("Jo Testerton")
+    assert "Neither the vocabulary" in erase("Nobody")
