@@ -1,8 +1,8 @@
 """Creating and editing cases. Each write leaves a revision and reaches every index."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import transaction
@@ -10,13 +10,14 @@ from django.db.models import F, Max, Prefetch, Q
 from django.utils import timezone
 
 from cbir_site.models import User
-from retrieval.archive import changes, features, patients
+from retrieval.archive import changes, features, patients, snapshots
 from retrieval.archive.signals import cases_changed
+from retrieval.archive.snapshots import IMAGE_FIELDS, Snapshot
+from retrieval.archive.snapshots import Lists as Lists
 from retrieval.engine.errors import Refusal
 from retrieval.models import (
     AuditEntry,
     Case,
-    Diagnosis,
     Finding,
     Image,
     OtherDiagnosis,
@@ -30,21 +31,7 @@ from retrieval.models.cases import OLDEST_AGE
 from retrieval.models.images import region_key
 from retrieval.models.vocabulary import Term
 
-#: What a revision keeps of a case, and of each image that has any of them set.
-CASE_FIELDS = [
-    "reference", "state", "type_id", "tumour", "pathology", "diagnosis_id", "certainty",
-    "modality", "age", "sex", "history", "findings", "discussion", "credit", "tags", "difficulty",
-]  # fmt: skip
-IMAGE_FIELDS = ["is_key", "caption", "annotations"]
 _PLACE_IN_CASE = ["case", "owner", "expires_at", "series", "frame", "is_key"]
-
-
-class Lists(NamedTuple):
-    """What a case has several of. The terms are saved; the findings need not be."""
-
-    further: Sequence[Diagnosis] = ()
-    differential: Sequence[Diagnosis] = ()
-    findings: Sequence[Finding] = ()
 
 
 class EditConflict(Refusal):
@@ -68,18 +55,18 @@ def create(
     with transaction.atomic():
         case.change = changes.bump("cases")
         _save(case)
-        add_images(case, images)
-        if lists:
-            set_lists(case, lists)
+        series = add_images(case, images)
+        kept = _add_lists(case, lists or Lists())
         features.save(vectors)
-        _record(case, images, by, action, priority, was=State.DRAFT)
+        _revision(case, snapshots.take(case, images, series, kept), by, action).save()
+        _announce(case, images, by, priority, was=State.DRAFT)
     return case
 
 
-def add_images(case: Case, images: Sequence[Image]) -> None:
+def add_images(case: Case, images: Sequence[Image]) -> list[Series]:
     """Put images in a case, inside `editing`. Their unsaved series go last, in the order met.
 
-    An image that has no series gets one of its own.
+    An image that has no series gets one of its own. Returns the new series.
     """
     for image in images:
         image.series = image.series or Series()
@@ -94,26 +81,31 @@ def add_images(case: Case, images: Sequence[Image]) -> None:
     Image.objects.bulk_create(
         images, update_conflicts=True, unique_fields=["token"], update_fields=_PLACE_IN_CASE
     )
+    return new
 
 
 def set_lists(case: Case, lists: Lists) -> None:
     """Replace a case's further diagnoses, differential and findings, inside `editing`."""
     case.other_diagnoses.all().delete()
     case.listed_findings.all().delete()
-    further = [term for term in lists.further if term.pk != case.diagnosis_id]
-    roles = {
-        OtherDiagnosis.Role.FURTHER: further,
-        OtherDiagnosis.Role.DIFFERENTIAL: lists.differential,
-    }
+    _add_lists(case, lists)
+
+
+def _add_lists(case: Case, lists: Lists) -> Lists:
+    """Return them as they were stored, without repeats."""
+    further = [term for term in dict.fromkeys(lists.further) if term.pk != case.diagnosis_id]
+    differential = list(dict.fromkeys(lists.differential))
+    roles = {OtherDiagnosis.Role.FURTHER: further, OtherDiagnosis.Role.DIFFERENTIAL: differential}
     OtherDiagnosis.objects.bulk_create(
         OtherDiagnosis(case=case, term=term, role=role)
         for role, terms in roles.items()
-        for term in dict.fromkeys(terms)
+        for term in terms
     )
-    Finding.objects.bulk_create(
+    findings = Finding.objects.bulk_create(
         Finding(case=case, key=each.key, text=each.text, present=each.present)
         for each in lists.findings
     )
+    return Lists(further, differential, findings)
 
 
 @contextmanager
@@ -136,33 +128,37 @@ def editing(
         yield case
         case.change = change
         _save(case)
-        _record(case, list(case.images.all()), by, action, Priority.INTERACTIVE, was=was)
+        images = list(case.images.all())
+        _revision(case, snapshot(case, images), by, action).save()
+        _announce(case, images, by, Priority.INTERACTIVE, was=was)
 
 
 def relabel(
     case_ids: Sequence[int], field: str, term: Term, *, by: User | None, action: str
 ) -> None:
-    """Give many cases a type or a diagnosis, in a few queries for all of them."""
+    revise(case_ids, {field: term}, by=by, action=action)
+
+
+def revise(
+    case_ids: Sequence[int], labels: Mapping[str, Term], *, by: User | None, action: str
+) -> None:
+    """Give many cases a revision, and any type or diagnosis, in a few queries for all of them."""
     with transaction.atomic():
-        written = {"change": changes.bump("cases"), "updated_at": timezone.now(), field: term}
+        written = {"change": changes.bump("cases"), "updated_at": timezone.now(), **labels}
         chosen = Case.objects.filter(pk__in=case_ids)
         chosen.update(version=F("version") + 1, **written)
         described = Image.objects.filter(Q(is_key=True) | ~Q(caption="") | ~Q(annotations=[]))
         images = Prefetch("images", described.only("case", "token", *IMAGE_FIELDS), "described")
-        changed: list[Any] = list(chosen.prefetch_related(images))
+        parts = ["type", "diagnosis", "series", "listed_findings", "other_diagnoses__term"]
+        changed: list[Any] = list(chosen.prefetch_related(images, *parts))
         Revision.objects.bulk_create(
-            _revision(case, case.described, by, action) for case in changed
+            _revision(case, snapshot(case, case.described), by, action) for case in changed
         )
         cases_changed.send(Case, cases=changed)
 
 
-def snapshot(case: Case, images: Iterable[Image]) -> dict[str, Any]:
-    described = {
-        str(image.token): {name: getattr(image, name) for name in IMAGE_FIELDS}
-        for image in images
-        if image.is_key or image.caption or image.annotations
-    }
-    return {name: getattr(case, name) for name in CASE_FIELDS} | {"images": described}
+def snapshot(case: Case, images: Iterable[Image]) -> Snapshot:
+    return snapshots.take(case, images, case.series.all(), Lists.of(case))
 
 
 def _save(case: Case) -> None:
@@ -182,19 +178,16 @@ def _save(case: Case) -> None:
     case.save()
 
 
-def _revision(case: Case, images: Iterable[Image], by: User | None, action: str) -> Revision:
-    return Revision(
-        case=case, number=case.version, author=by, action=action, snapshot=snapshot(case, images)
-    )
+def _revision(case: Case, taken: Snapshot, by: User | None, action: str) -> Revision:
+    return Revision(case=case, number=case.version, author=by, action=action, snapshot=taken)
 
 
-def _record(
-    case: Case, images: Sequence[Image], by: User | None, action: str, priority: Priority, was: str
+def _announce(
+    case: Case, images: Sequence[Image], by: User | None, priority: Priority, was: str
 ) -> None:
     key_images = [image for image in images if image.is_key]
     if case.state == State.PUBLISHED and not key_images:
         raise Refusal("A published case needs at least one key image.")
-    _revision(case, images, by, action).save()
     if case.state != was and State.PUBLISHED in (case.state, was):
         event = "published" if case.state == State.PUBLISHED else "withdrew"
         AuditEntry.objects.create(user=by, action=event, case_token=case.token)

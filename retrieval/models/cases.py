@@ -153,7 +153,8 @@ class Case(models.Model):
     @property
     def further_diagnoses(self) -> list[Diagnosis]:
         """For many cases, prefetch `other_diagnoses__term`."""
-        return self._diagnoses_as(OtherDiagnosis.Role.FURTHER)
+        named = self._diagnoses_as(OtherDiagnosis.Role.FURTHER)
+        return [term for term in named if term.pk != self.diagnosis_id]
 
     @property
     def differential(self) -> list[Diagnosis]:
@@ -161,7 +162,9 @@ class Case(models.Model):
         return self._diagnoses_as(OtherDiagnosis.Role.DIFFERENTIAL)
 
     def _diagnoses_as(self, role: str) -> list[Diagnosis]:
-        return [other.term for other in self.other_diagnoses.all() if other.role == role]
+        # After a merge of two terms, two rows may name the same one.
+        named = (other.term for other in self.other_diagnoses.all() if other.role == role)
+        return list(dict.fromkeys(named))
 
     @property
     def age_label(self) -> str:

@@ -1,9 +1,11 @@
-"""What curators leave beside the archive: comments, confirmed labels and vocabulary changes."""
+"""What curators leave beside the archive: comments, confirmed labels and what can be undone."""
+
+import uuid
 
 from django.db import models
 
 from cbir_site.models import User
-from retrieval.models.cases import Case
+from retrieval.models.cases import Case, State
 
 
 class Comment(models.Model):
@@ -11,6 +13,10 @@ class Comment(models.Model):
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     at = models.DateTimeField(auto_now_add=True)
     text = models.TextField(max_length=5_000)
+    #: The state to which its author moved the case, if this is their reason.
+    moved_to = models.CharField(max_length=10, choices=State, blank=True)
+    #: Is it the reason for the case's present state?
+    stands = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["pk"]
@@ -35,6 +41,27 @@ class ConfirmedLabel(models.Model):
 
     def __str__(self) -> str:
         return f"{self.field} {self.label}"
+
+
+class BulkChange(models.Model):
+    """One change to many cases. It holds no text: undoing it reads the cases' revisions."""
+
+    token = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    at = models.DateTimeField(auto_now_add=True)
+    #: Which fields it set, and which move it made.
+    action = models.CharField(max_length=300)
+    #: For each case: its id, and its version before and after.
+    versions = models.JSONField(default=list)
+    undone = models.BooleanField(default=False)
+    #: The ids of the cases that undoing it left alone.
+    left = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.action
 
 
 class TermChange(models.Model):
