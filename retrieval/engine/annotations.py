@@ -1,6 +1,6 @@
 """An author's marks on an image. Their points are fractions of its width and height."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, NotRequired, TypedDict
 
 import numpy as np
@@ -46,6 +46,15 @@ def with_outlines(annotations: Sequence[Annotation], outlines: Outlines) -> list
         for polygon in polygons
     ]
     return enclosing + [each for each in annotations if each["kind"] not in ENCLOSING]
+
+
+def tied_only_to(annotations: Sequence[Annotation], findings: Collection[str]) -> list[Annotation]:
+    """Untie the annotations of any finding whose key is not among these."""
+    kept = [each.copy() for each in annotations]
+    for each in kept:
+        if each.get("finding") not in findings:
+            each.pop("finding", None)
+    return kept
 
 
 def checked(annotations: object) -> list[Annotation]:

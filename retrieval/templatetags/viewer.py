@@ -1,36 +1,54 @@
-"""`{% viewer images %}` and the addresses of an image's pictures. See docs/viewer.md."""
+"""`{% viewer images %}`, an image's thumbnail, and an author's text. See docs/viewer.md."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
 from django import template
 from django.urls import reverse
+from django.utils.safestring import mark_safe
 from numpy.typing import ArrayLike
 
+from retrieval.engine import prose
+from retrieval.engine.annotations import MAX_TEXT
 from retrieval.engine.types import Outlines
-from retrieval.models import Image
-from retrieval.viewing.serving import url_of, version_of
+from retrieval.models import Case, Image
+from retrieval.viewing.serving import url_of
+from retrieval.viewing.stacks import cover_of, describe, has_hounsfield_units, stacks_of
 
 register = template.Library()
 
 #: Level and width, in Hounsfield units.
 CT_WINDOWS = {
     "Brain": (40, 80),
+    "Stroke": (35, 35),
     "Subdural": (75, 215),
     "Soft tissue": (50, 400),
     "Liver": (60, 160),
     "Lung": (-600, 1500),
     "Bone": (400, 1800),
 }
-_AIR = -1000
 
 
 @register.filter
 def thumbnail_url(image: Image | None) -> str:
     return url_of("viewing:thumbnail", image) if image else ""
+
+
+@register.filter
+def markdown(text: str, findings: Case | Mapping[str, str] | None = None) -> str:
+    """Given a case, or the words of findings by their keys, it links the text to them."""
+    if not text:
+        return ""
+    if isinstance(findings, Case):
+        findings = {each.key: each.text for each in findings.listed_findings.all()}
+    return mark_safe(f'<div class="markdown">{prose.to_html(text, findings)}</div>')
+
+
+@register.filter
+def plain(text: str) -> str:
+    return prose.to_plain(text) if text else ""
 
 
 @register.inclusion_tag("viewing/viewer.html")
@@ -41,6 +59,7 @@ def viewer(
     start: Image | None = None,
     size: Literal["", "small"] = "",
     link: str = "",
+    annotations: bool = False,
     outlines: bool = False,
     captions: bool = False,
     similar: bool = False,
@@ -48,39 +67,29 @@ def viewer(
     heat: ArrayLike | None = None,
     heat_on: bool = True,
     points: Iterable[Mapping[str, Any]] | None = None,
-    mode: Literal["", "point", "box", "outline", "region"] = "",
+    mode: Literal["", "point", "box", "outline", "region", "annotate"] = "",
+    hint: str = "",
     field: str = "",
     per_image: bool = False,
     keys_field: str = "",
 ) -> dict[str, Any]:
-    """Show images. Nothing that is known about them is sent unless an option asks for it."""
+    """Show images. Nothing that could answer a question is sent unless an option asks for it."""
+    annotations = annotations or outlines
     frames = [images] if isinstance(images, Image) else list(images)
     if not frames:
         return {}
-    start = start if start and start in frames else _cover(frames)
-    stacks = defaultdict(list)
-    for image in frames:
-        stacks[image.series_id or image.token].append(image)
+    start = start if start and start in frames else cover_of(frames)
+    stacks = stacks_of(frames, named=annotations or mode == "annotate")
     is_ct = bool(start.display and start.case and start.case.modality == "CT")
-
-    def describe(image: Image) -> dict[str, Any]:
-        facts = {
-            "token": image.token,
-            "version": version_of(image),
-            "width": image.width,
-            "height": image.height,
-            "millimetres": _millimetres(image),
-            "hounsfield": _has_hounsfield_units(image, is_ct),
-            "outlines": outlines and image.outlines,
-            "caption": captions and image.caption,
-        }
-        return {name: fact for name, fact in facts.items() if fact}
 
     # A template passes "" for a variable that is not there.
     grid = np.asarray(heat)
     heat_map = grid.astype(float).round(2).tolist() if grid.ndim == 2 else None
     settings = {
-        "stacks": [[describe(image) for image in stack] for stack in stacks.values()],
+        "stacks": [
+            describe(stack, is_ct=is_ct, annotations=annotations, captions=captions)
+            for stack in stacks
+        ],
         "start": start.token,
         "urls": {
             "picture": reverse("viewing:display", args=[start.token]),
@@ -92,18 +101,21 @@ def viewer(
         "heatOn": bool(heat_on),
         "points": list(points or []),
         "mode": mode,
+        "hint": hint,
         "field": field,
         "perImage": per_image,
         "keysField": keys_field,
     }
-    has_presets = any(_has_hounsfield_units(image, is_ct) for image in frames)
+    has_presets = any(has_hounsfield_units(image, is_ct) for image in frames)
     return {
         "settings": _json(settings),
         "start": start,
-        "covers": [(_cover(stack), len(stack)) for stack in stacks.values()],
+        "stacks": stacks,
         "presets": has_presets and _presets(),
-        "has_outlines": outlines and any(image.outlines for image in frames),
+        "has_annotations": annotations and any(image.annotations for image in frames),
         "has_heat": heat_map is not None,
+        "has_studies": any(stack.study for stack in stacks),
+        "max_text": MAX_TEXT,
         "label": label,
         "size": size,
         "mode": mode,
@@ -121,23 +133,3 @@ def _presets() -> dict[str, str]:
     return {
         name: _json({"level": level, "width": width}) for name, (level, width) in CT_WINDOWS.items()
     }
-
-
-def _cover(images: list[Image]) -> Image:
-    return next((image for image in images if image.is_key), images[len(images) // 2])
-
-
-def _has_hounsfield_units(image: Image, is_ct: bool) -> bool:
-    """A query has no case to name its modality, but only CT rescales to start below air."""
-    deep = image.dtype != "uint8" and bool(image.display)
-    return (is_ct and deep) or image.display.get("intercept", 0) <= _AIR
-
-
-def _millimetres(image: Image) -> tuple[float, float] | None:
-    """Return the image's width and height. Spacing is between stored pixels, before stretching."""
-    if not image.spacing:
-        return None
-    between_rows, between_columns = image.spacing
-    aspect = image.display.get("aspect", 1)
-    columns, rows = image.width * min(aspect, 1), image.height / max(aspect, 1)
-    return columns * between_columns, rows * between_rows

@@ -45,7 +45,8 @@ class ScanViewer extends HTMLElement {
   #setUp(settings) {
     this.settings = settings;
     this.frames = new Map();
-    for (const stack of settings.stacks) {
+    for (const { shared, frames: stack } of settings.stacks) {
+      for (const frame of stack) Object.assign(frame, shared).outlines = frame.annotations?.map((one) => one.points);
       stack.forEach((frame, index) => this.frames.set(frame.token, Object.assign(frame, { stack, index })));
     }
     this.frame = this.start = this.frames.get(settings.start);

@@ -73,12 +73,13 @@ def test_the_viewer_tells_nothing_about_a_case_unless_asked():
     for secret in [*secrets, "meningioma", case.reference, str(case.token), image.content[:8]]:
         assert secret not in viewer(image)
     for secret in secrets:
-        assert secret in viewer(image, "outlines=True captions=True")
+        assert secret in viewer(image, "annotations=True captions=True")
 
 
 def test_oblong_pixels_measure_true(teacher):
     frame = Frame(np.zeros((40, 100), np.uint8), Display(aspect=2), spacing=(2, 1))
-    ((shown,),) = settings_in(viewer(images.add_private(frame, owner=teacher)))["stacks"]
+    (stack,) = settings_in(viewer(images.add_private(frame, owner=teacher)))["stacks"]
+    shown = stack["shared"]
     assert (shown["width"], shown["height"], shown["millimetres"]) == (100, 80, [100, 80])
 
 
