@@ -29,7 +29,7 @@ class TermForm(forms.Form):
     name = forms.CharField(max_length=MAX_NAME)
     synonyms = NamesField(
         most=MAX_NAMES,
-        help_text="One on each line. A case that is given one of these is filed under the name above.",
+        help_text="One on each line. A case that is given one is filed under the name above.",
     )
     aliases = NamesField(
         3,

@@ -3,6 +3,7 @@
 An entry has a term's `name`, and any of `FACTS` and `LINKS`. A link holds another term's name.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -207,6 +208,10 @@ def _checked(entry: Entry) -> Entry:
         "name" not in kept
         or not all(isinstance(value, kinds[part]) for part, value in kept.items())
         or not all(isinstance(name, str) and len(name) <= MAX_NAME for name in names)
+        or re.search(
+            "[\0\ud800-\udfff]",
+            "".join([*names, *(v for v in kept.values() if isinstance(v, str))]),
+        )
         or len(names) > MAX_NAMES
         or len(kept.get("radlex", "")) > 20
         or kept.get("nature", "") not in ("", *Nature.values)

@@ -21,9 +21,13 @@ class Suggestion(NamedTuple):
 
 
 def offered_to(user: User) -> TermQuerySet[Diagnosis]:
-    """A term that came with a case is known only to those who may see such a case."""
+    """A term that came with a case is hidden until the case is published.
+
+    A withheld case's terms stay, or the one option that is never suggested would be the answer.
+    """
     terms: TermQuerySet[Diagnosis] = Diagnosis.objects.all()
-    return terms if user.is_curator else terms.standing_or_of(Case.objects.visible_to(user))
+    cases = Case.objects.visible_to(user) if user.is_teacher else Case.objects.published()
+    return terms if user.is_curator else terms.standing_or_of(cases)
 
 
 def suggest(text: str, user: User, most: int = 8) -> list[Suggestion]:

@@ -30,10 +30,9 @@ def test_nothing_is_offered_for_nothing(client, student, text):
     assert suggested(client, student, text) == []
 
 
-def test_a_term_that_came_with_a_case_is_as_hidden_as_the_case(client, student, teacher, withheld):
+def test_a_drafts_term_is_hidden_but_a_withheld_cases_is_not(client, student, teacher, withheld):
     make_case(diagnosis="Zorble draft", state="draft", author=teacher)
-    withheld.append(make_case(diagnosis="Zorble set").pk)
-    make_case(further=["Zorble open"])
-    for text in ("zorble", "zorbel open"):
-        assert suggested(client, student, text) == [("Zorble open", "")]
-    assert len(suggested(client, teacher, "zorble")) == 3
+    withheld.append(make_case(further=["Zorble set"]).pk)
+    for text in ("zorble", "zorbel set"):
+        assert suggested(client, student, text) == [("Zorble set", "")]
+    assert len(suggested(client, teacher, "zorble")) == 2
