@@ -11,5 +11,5 @@ register = template.Library()
 
 @register.inclusion_tag("demo/samples.html", takes_context=True)
 def demo_samples(context: template.Context) -> dict[str, Any]:
-    """Its buttons post `sample` with the form around them."""
+    """Its buttons post the form around them."""
     return {"samples": samples.offered(), "user": context.get("user")}

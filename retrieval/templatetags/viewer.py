@@ -39,11 +39,15 @@ def thumbnail_url(image: Image | None) -> str:
 @register.filter
 def markdown(text: str, findings: Case | Mapping[str, str] | None = None) -> str:
     """Given a case, or the words of findings by their keys, it links the text to them."""
-    if not text:
-        return ""
     if isinstance(findings, Case):
         findings = {each.key: each.text for each in findings.listed_findings.all()}
-    return mark_safe(f'<div class="markdown">{prose.to_html(text, findings)}</div>')
+    return _block(prose.to_html(text, findings))
+
+
+@register.filter
+def markdown_without_links(text: str) -> str:
+    """For a question, whose answer an address could name."""
+    return _block(prose.to_html(text, linked=False))
 
 
 @register.filter
@@ -123,6 +127,10 @@ def viewer(
         "captions": captions,
         "similar": similar,
     }
+
+
+def _block(html: str) -> str:
+    return html and mark_safe(f'<div class="markdown">{html}</div>')
 
 
 def _json(value: object) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 
-def to_html(text: str, findings: Mapping[str, str] | None = None) -> str:
+def to_html(text: str, findings: Mapping[str, str] | None = None, *, linked: bool = True) -> str:
     """Render Markdown. `findings` gives the words of each listed finding, by its key."""
     from retrieval.engine.prose.markdown import PARSER  # slow to import
 
-    return str(PARSER.render(text, {"findings": findings or {}}))
+    return str(PARSER.render(text, {"findings": findings or {}, "linked": linked}))
 
 
 def to_plain(text: str) -> str:
@@ -15,7 +15,7 @@ def to_plain(text: str) -> str:
     from retrieval.engine.prose.markdown import PARSER
 
     words = []
-    for block in PARSER.parse(text, {"findings": {}}):
+    for block in PARSER.parse(text, {"linked": False}):
         if block.children is None:
             words.append(f" {block.content} ")
         for token in block.children or ():

@@ -25,10 +25,16 @@ def is_safe(url: str) -> bool:
 
 
 def add_to(state: StateCore) -> None:
-    linker = _Linker(state.env["findings"])
+    rewrite = _Linker(state.env["findings"]).linked if state.env["linked"] else _unlinked
     for block in state.tokens:
         if block.children:
-            block.children = list(linker.linked(block.children))
+            block.children = list(rewrite(block.children))
+
+
+def _unlinked(tokens: list[Token]) -> Iterator[Token]:
+    for token in tokens:
+        if not token.type.startswith("link"):
+            yield _text(token.content) if token.type == "image" else token
 
 
 class _Linker:

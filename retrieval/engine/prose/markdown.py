@@ -55,11 +55,11 @@ def _show_definitions(state: StateCore) -> None:
     """Keep "[1]: https://…" on the page, where a list of references belongs."""
     tokens = []
     for token in state.tokens:
-        if token.type == "definition":
+        if token.type == "definition" and state.env["linked"]:
             label, url, title = (token.meta[name] for name in ("label", "url", "title"))
             words = Token("inline", "", 0, content=f"\\[{label}\\]: {url} {title}", children=[])
             tokens += [Token("paragraph_open", "p", 1), words, Token("paragraph_close", "p", -1)]
-        else:
+        elif token.type != "definition":
             tokens.append(token)
     state.tokens = tokens
 

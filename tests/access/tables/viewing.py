@@ -8,6 +8,6 @@ RULES = [
     Rule("viewing", "thumbnail display values", AUTHOR_OR_CURATOR, "draft_image"),
     Rule("viewing", "thumbnail display values", STUDENT, "private"),
     Rule("viewing", "thumbnail display values", STUDENT | TEACHER, "shared"),
-    Rule("demo", "sample", SIGNED_IN, "head-1"),
+    Rule("demo", "sample search", SIGNED_IN, "head-1"),
     Rule("demo", "remove", CURATOR),
 ]

@@ -82,7 +82,7 @@ def test_references_become_one_link(text, address):
 def test_a_numbered_reference_is_linked_and_still_listed():
     text = "As shown [1].\n\n[1]: https://example.org/paper"
     assert addresses(text) == ["https://example.org/paper"] * 2
-    assert to_plain(text).endswith("[1]: https://example.org/paper")
+    assert "<p>[1]: <a " in to_html(text)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +102,11 @@ def test_any_words_can_link_to_a_listed_finding_but_to_no_other():
     text = "[this mass](#finding-b2) and [that](#finding-gone)"
     assert linked(text) == [("b2", "this mass")]
     assert to_html(text) == "<p>this mass and that</p>\n"
+
+
+def test_a_question_keeps_the_words_of_links_and_no_address():
+    text = "[a](/stroke) [b][1] ![](/stroke.png)\n\n[1]: /stroke"
+    assert to_html(text, linked=False) == "<p>a b </p>\n"
 
 
 def test_plain_text_has_no_markup():
