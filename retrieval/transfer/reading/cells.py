@@ -151,6 +151,11 @@ state = choice(
     }
 )
 difficulty = choice({"easy": "easy", "moderate": "moderate, medium", "hard": "hard, difficult"})
+side = choice({"left": "left, l", "right": "right, r", "both": "both, b, bilateral"})
+view = choice(
+    {code: code.lower() for code in ("AP", "PA", "CC", "MLO", "ML", "LM", "XCCL", "oblique")}
+    | {"lateral": "lateral, lat, ll, rl"}
+)
 sample_type = choice({kind: kind for kind in ("int8", "int16", "int32", "uint32")})
 
 

@@ -85,6 +85,8 @@ COLUMNS = {
     "study_label": _of_image(cells.short_name, likely="studylabel"),
     "annotations": _of_image(cells.annotations, likely="annotations"),
     "placement": _of_image(cells.placement, likely="placement"),
+    "side": _of_image(cells.side, likely="imagelaterality laterality leftorrightbreast"),
+    "view": _of_image(cells.view, likely="viewposition imageview view projection appa"),
     "label": Column(
         cells.labels,
         likely="findinglabels findinglabel findingcategories diagnoses classname lesiontype "
@@ -108,7 +110,7 @@ BOXES = (
     ("box",),
 )
 BOX_COLUMNS = frozenset(name for form in BOXES for name in form)
-EXPORTED = [name for name in COLUMNS if name not in {"mask", "label", *BOX_COLUMNS}]
+EXPORTED = [name for name in COLUMNS if name not in {"mask", "side", "view", "label", *BOX_COLUMNS}]
 
 _CERTAIN = {heading: name for name, column in COLUMNS.items() for heading in column.certain.split()}
 

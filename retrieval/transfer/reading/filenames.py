@@ -4,9 +4,11 @@ import posixpath
 import re
 import unicodedata
 
+from retrieval.engine.imaging import EXTENSIONS
+
+_RARER_EXTENSIONS = (".dicom", ".ima", ".jfif", ".ppm")
 _IMAGE_EXTENSION = re.compile(
-    r"\.(png|jpe?g|jfif|jp2|tiff?|p[gpbn]m|bmp|gif|webp|hei[cf]|avif|dcm|dicom|ima|nii(\.gz)?)$",
-    re.IGNORECASE,
+    f"({'|'.join(map(re.escape, EXTENSIONS + _RARER_EXTENSIONS))})$", re.IGNORECASE
 )
 _OTHER_FILE = re.compile(
     r"(^|/)(\.|(dicomdir|licen[cs]e|readme|version|lockfile)$)|\.\d*[a-z]\w{0,7}$", re.IGNORECASE

@@ -73,6 +73,10 @@ class Listing:
     #: The names and numbers in the headers of loose files, after which a PACS names its folders.
     identity: frozenset[str] = field(default=frozenset(), repr=False)
 
+    @property
+    def rows(self) -> list[Row]:
+        return [row for case in self.cases for row in case.rows.values()]
+
     def problem(self, row: Row, cause: str) -> Problem:
         if row.line:
             return Problem(row.table or self.name, row.line, cause)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 from retrieval.engine.imaging import NotAnImage, grouping
 from retrieval.engine.imaging.zips import Source
@@ -23,7 +24,6 @@ def read_loose(
     listing = Listing(name, identity=frozenset().union(*(s.identity for s in found.studies)))
     for table, cause in unread_tables.items():
         listing.skip([table], cause)
-    listing.skip(pairing.orphans, masks.ORPHAN)
     for file, refusal in found.skipped:
         if not isinstance(refusal, NotAnImage) or filenames.is_plain_picture(file):
             listing.problems.append(listing.problem(Row(0, {"file": file}), str(refusal)))
@@ -40,9 +40,11 @@ def read_loose(
         case = ListedCase(values, study=study.key)
         for number, stack in enumerate(study.stacks):
             for source, _ in stack.files:
-                row = {"file": source.name, "stack": number}
+                row: dict[str, Any] = {"file": source.name, "stack": number}
                 if source.name in pairing.of_image:
                     row["mask"] = pairing.of_image[source.name]
                 case.rows.setdefault(source.name, Row(0, row))
         listing.cases.append(case)
+    used = {mask for row in listing.rows for mask in row.values.get("mask", ())}
+    listing.skip(sorted(pairing.masks - used), "It is a mask, and its image was not found.")
     return listing

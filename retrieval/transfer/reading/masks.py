@@ -16,8 +16,6 @@ from retrieval.engine.types import Mask
 from retrieval.transfer.reading import filenames
 from retrieval.transfer.reading.folders import Folder
 
-ORPHAN = "It is a mask, and no single image has its name."
-
 _MASK_WORD = r"masks?|seg(?:mentation)?s?|gt|ground|(?:ground)?truths?|labels?|annotations?|rois?"
 _IMAGE_WORD = r"images?|imgs?|pictures?|originals?|scans?"
 #: These mark a mask only beside an image of the same name: `7_tumour.png` beside `7.png`.
@@ -33,11 +31,8 @@ _RIPPLE_WIDTH = 5  # pixels; a patch that is wider is no trace of compression
 class Pairing:
     #: Each image's masks.
     of_image: dict[str, tuple[str, ...]]
-    orphans: list[str]
-
-    @property
-    def masks(self) -> set[str]:
-        return {*self.orphans, *(mask for masks in self.of_image.values() for mask in masks)}
+    #: Also those of no image.
+    masks: set[str]
 
 
 def pair(folder: Folder, names: Collection[str]) -> Pairing:
@@ -46,17 +41,15 @@ def pair(folder: Folder, names: Collection[str]) -> Pairing:
     paths = {name: name.split("/", above)[-1] for name in names}
     suspects = {name for name, path in paths.items() if _is_suspect(path)}
     if not suspects:
-        return Pairing({}, [])
+        return Pairing({}, set())
     owners = _Owners({name: paths[name] for name in paths.keys() - suspects})
     masks = {name for name in suspects if _is_mask(folder, name, paths[name], owners)}
     owners = _Owners({name: paths[name] for name in paths.keys() - masks})
-    pairing = Pairing({}, [])
+    of_image: dict[str, tuple[str, ...]] = {}
     for mask in sorted(masks):
-        for image in (images := owners.of(paths[mask])):
-            pairing.of_image[image] = (*pairing.of_image.get(image, ()), mask)
-        if not images:
-            pairing.orphans.append(mask)
-    return pairing
+        for image in owners.of(paths[mask]):
+            of_image[image] = (*of_image.get(image, ()), mask)
+    return Pairing(of_image, masks)
 
 
 def is_in_mask_folder(name: str) -> bool:
@@ -94,6 +87,9 @@ def _is_mask(folder: Folder, name: str, path: str, owners: "_Owners") -> bool:
 
 def _looks_like_a_mask(folder: Folder, name: str) -> bool:
     try:
+        with folder.open(name) as file:
+            if imaging.open_image(file, as_mask=True).header.format == "DICOM":
+                return False  # the decoder knows a segmentation, whose frames are not the image's
         mask = levels(folder, name)
     except Refusal:
         return False  # it is reported when it is opened as an image

@@ -44,7 +44,7 @@ def read_table(data: bytes) -> list[Record]:
     """Return a workbook's first filled sheet, or a CSV file split at the separator that fits."""
     tables = [(top, rest) for rest in readings(data) if (top := list(islice(rest, TOP_ROWS)))]
     if tables and not _is_workbook(data):
-        tables.sort(key=lambda table: -_evenness(table[0]))
+        tables.sort(key=lambda table: _fit(table[0]), reverse=True)
     return [
         Record(record.line, [], f"A cell {FAILED_FORMULA}.")
         if any(map(is_failed_formula, record.cells))
@@ -82,10 +82,11 @@ def _is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04")
 
 
-def _evenness(top: list[Record]) -> int:
-    """The right separator gives most rows, the header among them, the same number of cells."""
+def _fit(top: list[Record]) -> tuple[bool, float, int]:
+    """The right separator splits the first row, or else most rows alike, or else none."""
     widths = [len(record.cells) for record in top]
-    return max(widths.count(width) * (width > 1) * (1 + (width == widths[0])) for width in widths)
+    alike = max(widths.count(width) * (width > 1) for width in widths) / len(widths)
+    return widths[0] > 1 and alike > 0.5, alike * (widths[0] > 1 or alike > 0.5), -max(widths)
 
 
 def _cleaned(cell: str) -> str:

@@ -1,12 +1,12 @@
 """Lists a folder by its tables: chooses among them, and accounts for what they leave out."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
 from retrieval.engine.errors import Refusal
 from retrieval.transfer.reading import description, joining, labels, masks
-from retrieval.transfer.reading.columns import BOX_COLUMNS
 from retrieval.transfer.reading.folders import Folder
 from retrieval.transfer.reading.labels import FolderNames
 from retrieval.transfer.reading.listing import Listing
@@ -15,6 +15,7 @@ from retrieval.transfer.reading.mias import read_mias
 from retrieval.transfer.reading.text import UnclearEncoding
 
 _NO_IMAGES = "This table was not read: none of its columns names images that are here."
+_PATIENT_FOLDER = re.compile(r"(?:^|/)(patient[ _-]?\d+)/", re.IGNORECASE)
 _LABELS = {"diagnosis", "label", "pathology", "tumour"}
 
 
@@ -94,22 +95,24 @@ def _complete(
     *,
     named: bool,
 ) -> None:
-    """A collection's own table may leave masks and labels to its folders; a manifest says all."""
+    """A manifest says everything, but a collection's own table leaves some to its folders."""
     is_foreign = any(each.has_strayed or each.likely & {"file", "label"} for each in manifests)
-    rows = [row.values for case in listing.cases for row in case.rows.values()]
     listed = {file for each in manifests for file in each.files}
-    listed.update(mask for values in rows for mask in values.get("mask", ()))
     images = folder.images_beside(listed) if named and not is_foreign else folder.images
-    if is_foreign and listing.columns.isdisjoint({"outline", "mask", *BOX_COLUMNS}):
-        pairing = masks.pair(folder, images)
-        for values in rows:
-            if found := pairing.of_image.get(values["file"]):
-                values["mask"] = found
-                listed.update(found)
+    if is_foreign and listing.columns.isdisjoint({"outline", "mask"}):
+        of_image = masks.pair(folder, images).of_image
+        for row in listing.rows:
+            if found := of_image.get(row.values["file"]):
+                row.values["mask"] = found
+    files = [next(iter(case.rows)) for case in listing.cases]
     if listing.columns.isdisjoint(_LABELS) and (is_foreign or folder_names == "diagnoses"):
-        files = [next(iter(case.rows)) for case in listing.cases]
         described = labels.described(listing, files, folder_names, may_ask=False)
         for case, values in zip(listing.cases, described, strict=True):
             case.values = values | case.values
+    if is_foreign and "patient" not in listing.columns:
+        for case, file in zip(listing.cases, files, strict=True):
+            if patient := _PATIENT_FOLDER.search(file):
+                case.values["patient"] = patient[1]
+    listed.update(mask for row in listing.rows for mask in row.values.get("mask", ()))
     unlisted = [name for name in images if name not in listed]
     listing.skip(unlisted, f"It is unlisted: no row of {listing.name} names it.")

@@ -3,8 +3,10 @@
 import io
 from functools import partial
 
+import numpy as np
 import openpyxl
 
+from retrieval.engine import imaging
 from retrieval.engine.imaging.zips import Source
 from retrieval.transfer.reading.folders import PackedFolder
 from retrieval.transfer.reading.survey import Reading, survey
@@ -43,3 +45,12 @@ def workbook(*sheets, edit=lambda sheet: None):
     edit(sheet)
     book.save(file)
     return file.getvalue()
+
+
+def disc_pixels(x=32, y=32):
+    rows, columns = np.mgrid[:64, :64]
+    return np.where(np.hypot(columns - x, rows - y) <= 8.4, 255, 0).astype(np.uint8)
+
+
+def disc():
+    return imaging.to_png(disc_pixels())
