@@ -7,10 +7,9 @@ from typing import Any, TypeVar, cast
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import resolve_url
-from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
+from cbir_site.guards import interruptions
 from cbir_site.models import User
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
@@ -25,8 +24,8 @@ class Request(HttpRequest):
 
 class SignInRequired(LoginRequiredMiddleware):
     def handle_no_permission(self, request: Any, view_func: Any) -> Any:
-        if request.htmx:  # or the sign-in page would be swapped into part of another
-            return HttpResponseClientRedirect(resolve_url(self.get_login_url(view_func)))
+        if request.htmx or request.method == "POST":
+            return interruptions.interrupt(request)
         return super().handle_no_permission(request, view_func)
 
 

@@ -1,5 +1,8 @@
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate
+
+from cbir_site import caseless
 
 
 def _create_groups(using: str, **_: object) -> None:
@@ -16,4 +19,6 @@ class SiteConfig(AppConfig):
     verbose_name = "People"
 
     def ready(self) -> None:
+        caseless.register_lookups()
+        connection_created.connect(caseless.prepare)
         post_migrate.connect(_create_groups, sender=self)

@@ -1,12 +1,13 @@
 """Setting up the database, and reading it as it stood at one moment."""
 
+import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from django.conf import settings
 from django.core import checks
 from django.core.management import call_command
-from django.db import connection, transaction
+from django.db import Error, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
@@ -14,23 +15,31 @@ from retrieval.engine.errors import Refusal
 
 #: The tag of the system checks that every command must pass. They are quick.
 SETUP_CHECKS = "setup"
-_ADVISORY_LOCK = int.from_bytes(b"lookalik")
+#: How the statements that change rows begin.
+WRITES = ("INSERT", "UPDATE", "DELETE")
 
 
 @contextmanager
-def setup_lock() -> Iterator[None]:
-    """Wait until no other process, on any machine, is setting the site up."""
+def lock(name: str) -> Iterator[None]:
+    """Wait until no other thread or process, on any machine, holds the lock of this name."""
     if connection.vendor != "postgresql":
-        with FileLock(settings.DATA_DIR / ".migrate.lock"):
+        (folder := settings.DATA_DIR / ".locks").mkdir(exist_ok=True)
+        with FileLock(folder / name).acquire(poll_interval=0.01):
             yield
         return
+    number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
+        cursor.execute("SELECT pg_advisory_lock(%s)", [number])
     try:
         yield
     finally:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [_ADVISORY_LOCK])
+        with suppress(Error), connection.cursor() as cursor:  # a lost connection holds no lock
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [number])
+
+
+def setup_lock() -> AbstractContextManager[None]:
+    """Wait until no other process is setting the site up."""
+    return lock("setup")
 
 
 def set_up_database() -> None:

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from functools import cached_property
 
 from django.contrib.auth.models import AbstractUser, Group
@@ -34,3 +35,17 @@ class User(AbstractUser):
     def set_role(self, role: Role) -> None:
         self.groups.set([Group.objects.get_or_create(name=role.value)[0]])
         self.__dict__.pop("role", None)
+
+
+class LastAnswer(models.Model):
+    """The answer to the last form by which a browser changed anything. See `guards.repeats`."""
+
+    LIFETIME = timedelta(minutes=15)
+
+    browser = models.CharField(max_length=64, primary_key=True)
+    request = models.CharField(max_length=64, db_index=True)
+    sealed = models.TextField()
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.request

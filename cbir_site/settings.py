@@ -82,16 +82,19 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "cbir_site.guards.repeats.AnswerRepeats",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "cbir_site.access.SignInRequired",
+    "cbir_site.guards.bad_text.RefuseBadText",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
+CSRF_FAILURE_VIEW = "cbir_site.guards.interruptions.csrf_failure"
 ROOT_URLCONF = "cbir_site.urls"
 WSGI_APPLICATION = "cbir_site.wsgi.application"
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
@@ -106,7 +109,8 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "cbir_site.navigation.links",
-            ]
+            ],
+            "builtins": ["cbir_site.templatetags.forms"],
         },
     }
 ]

@@ -1,5 +1,7 @@
 // Behaviour that every page shares: failed requests, menus, confirmations and drop zones.
 
+import "./session.js";
+
 const toast = document.getElementById("request-failed");
 
 const FAILURES = {
@@ -26,6 +28,21 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful && detail.requestConfig.triggeringEvent) toast.hidden = true;
 });
 toast.lastElementChild.addEventListener("click", () => (toast.hidden = true));
+
+// The server answers a repeated request as it did the first. Once an answer has been on the screen
+// for longer than a double tap takes, the same request is meant again, and gets a new key.
+const DOUBLE_TAP_MS = 400;
+const newKey = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
+let idempotencyKey = newKey();
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.verb !== "get") detail.headers["Idempotency-Key"] = idempotencyKey;
+});
+document.addEventListener("htmx:beforeOnLoad", ({ detail: { xhr, requestConfig } }) => {
+  if (requestConfig.verb === "get" || xhr.status >= 400) return;
+  setTimeout(() => {
+    if (requestConfig.headers["Idempotency-Key"] === idempotencyKey) idempotencyKey = newKey();
+  }, DOUBLE_TAP_MS);
+});
 
 const openMenus = () => document.querySelectorAll("details.menu[open]");
 document.addEventListener("click", ({ target }) => {

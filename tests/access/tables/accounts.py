@@ -1,8 +1,8 @@
 from tests.access.rules import ANYONE, CURATOR, NOBODY, SIGNED_IN, STUDENT, Rule
 
 RULES = [
-    Rule("", "login", ANYONE),
-    Rule("", "logout password_change", SIGNED_IN),
+    Rule("", "login logout resume session", ANYONE),
+    Rule("", "password_change", SIGNED_IN),
     Rule("admin", "index login logout password_change password_change_done jsi18n", CURATOR),
     Rule("admin", "cbir_site_user_changelist cbir_site_user_add", CURATOR),
     Rule("admin", "cbir_site_user_change cbir_site_user_history", CURATOR, "account"),
