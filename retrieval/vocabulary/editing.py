@@ -16,7 +16,7 @@ from retrieval.archive.vocabulary.lookup import tidied
 from retrieval.archive.vocabulary.meaning import meaning_of
 from retrieval.engine.batching import batches
 from retrieval.engine.errors import Refusal
-from retrieval.models import Case, Diagnosis, ImageType
+from retrieval.models import Case, Diagnosis, ImageType, OtherDiagnosis
 from retrieval.models.curation import TermChange
 from retrieval.models.names import fold
 from retrieval.models.vocabulary import Source
@@ -202,7 +202,12 @@ def _repoint(
     rows: QuerySet[Any], ids: Iterable[int], field: str, term: AnyTerm, by: User, action: str
 ) -> None:
     for batch in batches(ids):
+        moved = rows.filter(pk__in=batch)
         if rows.model is Case:
-            cases.relabel(batch, field, term, by=by, action=action)
+            cases.revise(batch, {field: term}, by=by, action=action)
+        elif rows.model is OtherDiagnosis:
+            case_ids = list(moved.values_list("case", flat=True))
+            moved.update(term=term)
+            cases.revise(case_ids, {}, by=by, action=action)
         else:
-            rows.filter(pk__in=batch).update(**{field: term})
+            moved.update(**{field: term})
