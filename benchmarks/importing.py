@@ -8,11 +8,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import archives
+from benchmarks import archives, peer
 from benchmarks.timing import Row
 
 SAMPLE = 1_000
-PEER = "transformers, batches of 16"
 
 
 def run(cases: Path) -> Iterable[Row]:
@@ -23,10 +22,17 @@ def run(cases: Path) -> Iterable[Row]:
         for number, row in enumerate(rows):
             shutil.copyfile(cases / row["file"], folder / str(number))
         model = site.environment["LOOKALIKE_MODEL"]
-        peer = [sys.executable, "-m", "benchmarks.peer", "embed", model, folder]
-        theirs, _ = measured(site.start(*peer, PYTHONPATH=str(Path(__file__).parents[1])))
+        peer.quantised(Path(model))
+        theirs = {}
+        for name, described in peer.NAMES.items():
+            command = [sys.executable, "-m", "benchmarks.peer", "embed", name, model, folder]
+            started = site.start(*command, PYTHONPATH=str(Path(__file__).parents[1]))
+            theirs[f"{described}, batches of {peer.BATCH}"], _ = measured(started)
         ours, _ = measured(site.begin("import_cases", folder, "--publish"))
-        yield Row(f"Import and index a folder of {SAMPLE:,} images", ours, PEER, theirs, 2)
+        for described, seconds in theirs.items():
+            yield Row(
+                f"Import and index a folder of {SAMPLE:,} images", ours, described, seconds, 2
+            )
 
     with archives.new_site() as site:
         ours, megabytes = measured(site.begin("import_cases", cases, "--publish"))

@@ -15,7 +15,7 @@ from benchmarks.plain_intake import plain_intake
 from benchmarks.scratch import scratch_site
 from benchmarks.timing import Row, side_by_side
 
-PEER = "pydicom and Pillow, to 16-bit PNGs and thumbnails"
+PEER = "pydicom and Pillow, to lightly compressed 16-bit PNGs and thumbnails"
 
 
 def lengthened(series: Path, target: Path, times: int) -> Path:

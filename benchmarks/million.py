@@ -1,6 +1,7 @@
 """The index alone: the top ten cases among a million images' vectors."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import faiss
@@ -17,15 +18,21 @@ def run(cases: Path) -> Iterable[Row]:
     random, rows = np.random.default_rng(0), np.arange(SIZE)
     groups = rows // 4
     matrix = random.integers(-40, 41, (SIZE, WIDTH), np.int8)
-    flat = faiss.IndexFlatIP(WIDTH)
-    flat.add(matrix.astype(np.float32))
-    ours, theirs = side_by_side(
+    # Both of FAISS's 8-bit scans, since which is the faster depends on the processor.
+    indexes = [
+        faiss.index_factory(WIDTH, codes, faiss.METRIC_INNER_PRODUCT)
+        for codes in ("SQ8", "SQ8_direct_signed")
+    ]
+    for index in indexes:
+        index.train(matrix[:10_000].astype(np.float32))
+        index.add(matrix.astype(np.float32))
+    ours, *theirs = side_by_side(
         lambda: ranking.top_cases([looks.distances(matrix[0], matrix, rows)], groups, 10),
-        lambda: flat.search(matrix[:1].astype(np.float32), 10),
+        *(partial(index.search, matrix[:1].astype(np.float32), 10) for index in indexes),
     )
-    note = f"{matrix.nbytes / 1e6:.0f} MB"
-    yield Row(f"looks over {SIZE:,} vectors", ours, "flat FAISS", theirs, 2, note)
-    flat.reset()
+    note = f"{matrix.nbytes / 1e6:.0f} MB; the slower FAISS scan took {1000 * max(theirs):.0f} ms"
+    yield Row(f"looks over {SIZE:,} vectors", ours, "8-bit FAISS", min(theirs), 2, note)
+    indexes.clear()
 
     blank = np.zeros((64, 64), np.uint8)
     strainers = [

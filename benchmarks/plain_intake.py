@@ -14,7 +14,7 @@ def plain_intake(series: Path, target: Path) -> None:
         dataset = pydicom.dcmread(path)
         pixels = dataset.pixel_array
         unsigned = (pixels.astype(np.int32) - pixels.min()).astype(np.uint16)
-        Image.fromarray(unsigned).save(target / f"{number}.png")
+        Image.fromarray(unsigned).save(target / f"{number}.png", compress_level=1)
         shown = apply_voi_lut(apply_modality_lut(pixels, dataset), dataset)
         thumbnail = Image.fromarray((255 * (shown - shown.min()) / np.ptp(shown)).astype(np.uint8))
         thumbnail.thumbnail((256, 256))

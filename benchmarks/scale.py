@@ -1,4 +1,4 @@
-"""Each interface at 1,000 and at 100,000 images, and beside a minimal PyTorch and FAISS server."""
+"""Each interface at 1,000 and at 100,000 images, and beside the peers' minimal servers."""
 
 import io
 import shutil
@@ -6,6 +6,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,11 @@ from typing import Any
 import requests
 from PIL import Image
 
-from benchmarks import archives
+from benchmarks import archives, peer
 from benchmarks.timing import Row, side_by_side
 from tests.support.processes import free_port
 
 SMALL, LARGE = 1_000, 100_000
-PEER = "PyTorch and FAISS, ids only"
 SMALLER = f"ours at {SMALL:,}"
 
 
@@ -89,7 +89,7 @@ def run(cases: Path) -> Iterable[Row]:
         archives.call(large_site, "settle()")
         small, large = Client(small_site, queries), Client(large_site, queries)
         time.sleep(20)  # for the sweeps that follow a start
-        yield from _against_the_peer(large, queries)
+        yield from _against_the_peers(large, queries)
         for work, limit, act in WORK:
             ours, smaller = side_by_side(lambda: act(large), lambda: act(small))  # noqa: B023
             yield _against_the_small(work, ours, smaller, limit)
@@ -107,29 +107,38 @@ def _against_the_small(work: str, ours: float, smaller: float, limit: float | No
     return Row(work, ours, SMALLER, smaller, limit and 1 / limit)
 
 
-def _against_the_peer(ours: Client, queries: Iterator[bytes]) -> Iterable[Row]:
-    port, model = free_port(), ours.site.environment["LOOKALIKE_MODEL"]
-    command = [sys.executable, "-m", "benchmarks.peer", "serve", model, port, LARGE]
-    peer = ours.site.start(*command, PYTHONPATH=str(Path(__file__).parents[1]))
+def _against_the_peers(ours: Client, queries: Iterator[bytes]) -> Iterable[Row]:
+    model, ports = (
+        ours.site.environment["LOOKALIKE_MODEL"],
+        {name: free_port() for name in peer.NAMES},
+    )
+    peer.quantised(Path(model))
 
-    def ask(image: bytes) -> bool:
+    def ask(port: int, image: bytes) -> bool:
         try:
             return bool(_checked(ours.visitor.session.post(f"http://127.0.0.1:{port}", image)))
         except requests.ConnectionError:
             return False
 
-    peer.wait_for(lambda: ask(b""), "the peer answers")
-    *times, theirs = side_by_side(
+    servers = []
+    for name, port in ports.items():
+        command = [sys.executable, "-m", "benchmarks.peer", "serve", name, model, port, LARGE]
+        servers.append(ours.site.start(*command, PYTHONPATH=str(Path(__file__).parents[1])))
+        servers[-1].wait_for(partial(ask, port, b""), "the peer answers")
+    *times, onnx, pytorch = side_by_side(
         lambda: ours.search_by_api("looks"),
         lambda: ours.search_by_api("best"),
         lambda: ours.search_by_page("best"),
-        lambda: ask(next(queries)),
+        lambda: ask(ports["onnx"], next(queries)),
+        lambda: ask(ports["pytorch"], next(queries)),
         repeats=40,
         pause=0.05,
     )
-    peer.kill()
+    for server in servers:
+        server.kill()
     for work, seconds in zip(["API, looks", "API, best", "page, best"], times, strict=True):
-        yield Row(f"Upload to results, {work}", seconds, PEER, theirs, 2)
+        for name, theirs in [("onnx", onnx), ("pytorch", pytorch)]:
+            yield Row(f"Upload to results, {work}", seconds, peer.NAMES[name], theirs, 2)
 
 
 def _after_a_publish(client: Client) -> Row:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from skimage import exposure, filters, measure
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
 from benchmarks.timing import Row, side_by_side
@@ -46,20 +45,9 @@ def _describing(image: Pixels) -> Iterable[Row]:
         for level, rule in ((0, cv2.THRESH_OTSU), (high_threshold(), cv2.THRESH_BINARY)):
             cv2.HuMoments(cv2.moments(cv2.threshold(image, level, 1, rule)[1], True))
 
-    def by_skimage() -> None:
-        for frequency, angle in FILTERS:
-            spread = {"sigma_x": 0.562 / frequency, "sigma_y": 0.742 / frequency}
-            response = filters.gabor(image / 255, frequency, angle, mode="mirror", **spread)
-            cv2.meanStdDev(np.hypot(*response))
-        exposure.histogram(image, source_range="dtype", normalize=True)
-        for level in (filters.threshold_otsu(image), high_threshold()):
-            measure.moments_hu(measure.moments_normalized(measure.moments_central(image > level)))
-
     work = "T, C and F of one image at 256²"
     seconds, peer = side_by_side(ours, by_opencv)
     yield Row(work, seconds, "OpenCV filter2D, calcHist, HuMoments", peer, target=8)
-    seconds, peer = side_by_side(ours, by_skimage, repeats=1)
-    yield Row(work, seconds, "scikit-image", peer)
 
 
 def _searching(images: list[Pixels]) -> Row:
