@@ -66,7 +66,7 @@ def test_a_repeat_of_what_signs_in_is_signed_in_too(browser, student, has_new_co
 def test_a_repeat_of_an_erasure_is_not_a_missing_page(browser, curator):
     tab = browser(curator)
     form = tab.form(reverse("curation:erase", args=[make_case().token]))
-    assert [tab.send(form, part="all", confirmed="on").status_code for _ in range(2)] == [302, 302]
+    assert [tab.send(form, part="all", understood="on").status_code for _ in range(2)] == [302, 302]
     assert not Case.objects.exists()
 
 
