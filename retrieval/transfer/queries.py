@@ -8,6 +8,7 @@ from typing import Any
 from retrieval.engine import imaging
 from retrieval.engine.errors import Refusal
 from retrieval.engine.regions import Polygons
+from retrieval.transfer.reading.answers import Reading
 from retrieval.transfer.reading.columns import BOX_COLUMNS
 from retrieval.transfer.reading.folders import DiskFolder, Folder
 from retrieval.transfer.reading.lesions import outlines_of
@@ -35,6 +36,6 @@ def read_queries(path: Path, use_regions: bool = False) -> Iterator[ListedQuery]
         raise Refusal(f"{path} is not a manifest file.")
     folder = DiskFolder(path.resolve().parent)
     columns = ["file", "outline", "mask", *BOX_COLUMNS] if use_regions else ["file"]
-    manifest = Manifest(path.resolve().name, folder, only=columns)
+    manifest = Manifest(path.resolve().name, folder, Reading(), only=columns)
     for record, values in manifest.rows:
         yield ListedQuery(manifest.file_cell(record) or f"line {record.line}", folder, values)

@@ -24,7 +24,9 @@ _PLACEHOLDER = re.compile(
     r"(anon|anonymous|anonymi[sz]ed|de ?identified|removed|redacted|deleted|hidden|withheld|masked"
     r"|blinded|none|missing|not (available|given|recorded)|no id|xx+)?"
 )
-LONGEST_NAME = 200
+_LONGEST_NAME = 200
+_LONGEST_SERIES_NAME = 100
+_GAPS = re.compile(r"[\s_\-\u200b\ufeff]+")
 _AGE = re.compile(r"(?:>=?|≥)? ?(\d{1,3}(?:[.,]\d{1,15})?(?:e\+?0?[012])?) ?(\+|[a-z/. ]*)")
 _AGE_UNITS = {
     **dict.fromkeys(["", "+", "y", "yo", "y/o", "yr", "yrs", "year", "years"], 1.0),
@@ -42,12 +44,11 @@ _AS_EXPORTED = "must be left as the export wrote it, or blank"
 
 def folded(text: str) -> str:
     """Drop the differences of case, spacing and hyphens that carry no meaning."""
-    words = re.split(r"[\s_\-\u200b\ufeff]+", unicodedata.normalize("NFKC", text).casefold())
-    return " ".join(filter(None, words))
+    return _GAPS.sub(" ", unicodedata.normalize("NFKC", text).casefold()).strip()
 
 
 def is_unknown(text: str) -> bool:
-    return folded(text) in _UNKNOWN
+    return len(text) < 100 and folded(text) in _UNKNOWN
 
 
 def prose(text: str) -> str:
@@ -86,14 +87,14 @@ def distinct(names: Iterable[str]) -> tuple[str, ...]:
 
 def names(text: str) -> tuple[str, ...] | None:
     listed = split(text)
-    if not all(len(each) <= LONGEST_NAME and re.search(r"\w", each) for each in listed):
-        raise Refusal(f"must be names of at most {LONGEST_NAME} characters, with | between them")
+    if not all(len(each) <= _LONGEST_NAME and re.search(r"\w", each) for each in listed):
+        raise Refusal(f"must be names of at most {_LONGEST_NAME} characters, with | between them")
     return listed or None
 
 
-def short_name(text: str) -> str | None:
-    if len(text) > LONGEST_NAME:
-        raise Refusal(f"must be at most {LONGEST_NAME} characters")
+def series_name(text: str) -> str | None:
+    if len(text) > _LONGEST_SERIES_NAME:
+        raise Refusal(f"must be at most {_LONGEST_SERIES_NAME} characters")
     return name(text)
 
 
@@ -197,10 +198,10 @@ def _numbers(text: str) -> list[float]:
 def number(text: str) -> float | None:
     if is_unknown(text):
         return None
-    if re.fullmatch(r"[1-9]\d?,\d{3}", text):
-        raise Refusal("must have a point for decimals and no comma for thousands")
-    if len(found := _numbers(text.replace(",", "."))) != 1:
-        raise Refusal("must be a number")
+    text = unicodedata.normalize("NFKC", text).removesuffix("px").strip()
+    found = [] if re.fullmatch(r"[1-9]\d?,\d{3}", text) else _numbers(text.replace(",", "."))
+    if len(found) != 1:
+        raise Refusal("must be a number, with no comma or other mark for thousands")
     return found[0]
 
 
@@ -229,6 +230,7 @@ def outline(text: str) -> Polygons | None:
 def spacing(text: str) -> tuple[float, float] | None:
     if is_unknown(text):
         return None
+    text = unicodedata.normalize("NFKC", text).removesuffix("mm").strip()
     if re.fullmatch(r"[1-9]\d*,\d+", text):
         raise Refusal("must not have a comma that may part two numbers: write 1.5, or 1 5")
     sides = _numbers(re.sub(r"^0,(?=\d+$)", "0.", text).replace("\\", " "))

@@ -81,10 +81,12 @@ COLUMNS = {
     "tags": Column(cells.names, likely="tags"),
     "difficulty": Column(cells.difficulty, likely="difficulty"),
     # Not "series" or "study": those often hold a hospital's own numbers.
-    "series_name": _of_image(cells.short_name, likely="seriesname"),
-    "study_label": _of_image(cells.short_name, likely="studylabel"),
+    "series_name": _of_image(cells.series_name, likely="seriesname"),
+    "study_label": _of_image(cells.series_name, likely="studylabel"),
     "annotations": _of_image(cells.annotations, likely="annotations"),
     "placement": _of_image(cells.placement, likely="placement"),
+    "finding_keys": Column(str, likely="findingkeys"),
+    "frame_of_reference": _of_image(str, likely="frameofreference"),
     "side": _of_image(cells.side, likely="imagelaterality laterality leftorrightbreast"),
     "view": _of_image(cells.view, likely="viewposition imageview view projection appa"),
     "label": Column(

@@ -1,11 +1,12 @@
-"""Works out which column each heading of a table stands for."""
+"""Finds a table's header, and works out which column each heading stands for."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import chain, groupby, islice
 
 from retrieval.engine.errors import Refusal
-from retrieval.transfer.reading import cells, classes, filenames
+from retrieval.transfer.reading import cells, classes, filenames, tables
+from retrieval.transfer.reading.answers import Reading
 from retrieval.transfer.reading.columns import (
     BOX_COLUMNS,
     BOXES,
@@ -23,7 +24,26 @@ _VAGUE = {"label", "labels", "class", "classification", "category", "abnormality
 _LONGEST_ABBREVIATION = 3  # a column "PA" or "MS" is rarely a disease
 
 
-def certain_columns(texts: Sequence[str], mapping: Mapping[str, str]) -> list[str]:
+def find_header(data: bytes, reading: Reading) -> tuple[Record, Iterator[Record]]:
+    """Choose the sheet or separator, and the row, with the most familiar"""
+    choices = []
+    for records in tables.readings(data):
+        top = list(islice(records, tables.TOP_ROWS))
+        for index, record in enumerate(top):
+            texts = record.cells[: tables.MAX_COLUMNS]
+            known = set(_certain_columns(texts, reading.mapping_for(texts))) - {""}
+            familiar = max(len(known), len(set(filter(_is_familiar, texts))))
+            filled = sum(map(bool, record.cells))
+            score = (True, len(known), 0) if "file" in known else (False, familiar > 1, filled)
+            choices.append((score, record, chain(top[index + 1 :], records)))
+            if "file" in known and len(known) > 1:
+                break
+    if not choices:
+        raise Refusal("The table is empty.")
+    return max(choices, key=lambda choice: choice[0])[1:]
+
+
+def _certain_columns(texts: Sequence[str], mapping: Mapping[str, str]) -> list[str]:
     """Return what the user or the heading itself says. `mapping` is by squeezed heading."""
     columns = [mapping.get(squeezed(text), certain_column(text)) for text in texts]
     # A column's own name, or the user's choice, wins over another name for it.
@@ -34,7 +54,7 @@ def certain_columns(texts: Sequence[str], mapping: Mapping[str, str]) -> list[st
     ]
 
 
-def is_familiar(text: str) -> bool:
+def _is_familiar(text: str) -> bool:
     return bool(certain_column(text)) or plain(text) in _LIKELY
 
 
@@ -55,7 +75,7 @@ class Guesser:
         self, texts: Sequence[str], rows: list[Record], folder: Folder, mapping: Mapping[str, str]
     ) -> None:
         self.texts, self._rows, self._folder = texts, rows, folder
-        self.columns = certain_columns(texts, mapping)
+        self.columns = _certain_columns(texts, mapping)
         self._unmapped = [at for at, text in enumerate(texts) if squeezed(text) not in mapping]
         self._is_known = classes.recogniser()
 

@@ -55,7 +55,7 @@ def join(manifests: Sequence[Manifest]) -> Listing:
         case.values = classes.settled(case.values)
     _forget_zero_patient(listing.cases)
     for manifest in manifests:
-        listing.headings += manifest.headings
+        listing.tables.append(manifest.headings)
         listing.skipped += manifest.notes()
         for column in manifest.columns:
             listing.columns |= {column, *_ALSO_SPEAKS_FOR.get(column, ())}

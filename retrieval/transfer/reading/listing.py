@@ -63,7 +63,8 @@ class Listing:
     problems: list[Problem] = field(default_factory=list)
     #: Files and labels that were left out although nothing is wrong.
     skipped: list[Problem] = field(default_factory=list)
-    headings: list[Heading] = field(default_factory=list)
+    #: The headings of each table that was read.
+    tables: list[list[Heading]] = field(default_factory=list)
     #: The columns that its tables speak for, so that a blank in one of them means something.
     columns: set[str] = field(default_factory=set)
     #: Are there folders whose names could be diagnoses?
@@ -72,6 +73,10 @@ class Listing:
     vocabulary: dict[str, list[dict[str, Any]]] | None = None
     #: The names and numbers in the headers of loose files, after which a PACS names its folders.
     identity: frozenset[str] = field(default=frozenset(), repr=False)
+
+    @property
+    def headings(self) -> list[Heading]:
+        return [heading for table in self.tables for heading in table]
 
     @property
     def rows(self) -> list[Row]:

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Container, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain, islice
 from typing import Any
 
 from retrieval.engine.errors import Refusal
 from retrieval.transfer.reading import boxes, cells, classes, filenames, headings, masks, tables
-from retrieval.transfer.reading.columns import BOX_COLUMNS, COLUMNS, is_likely, squeezed
+from retrieval.transfer.reading.answers import Reading
+from retrieval.transfer.reading.columns import BOX_COLUMNS, COLUMNS, is_likely
 from retrieval.transfer.reading.folders import Folder
 from retrieval.transfer.reading.listing import Heading, Problem
 from retrieval.transfer.reading.tables import Record
@@ -27,25 +27,23 @@ class UnclearColumns(Refusal):
 class Manifest:
     """A table in `folder`, whose header has been found.
 
-    `mapping` takes headings to columns, or to "". A `diagnosis` among `whole_names` is one name,
-    whatever it holds.
+    A `diagnosis` among `whole_names` is one name, whatever it holds.
     """
 
     def __init__(
         self,
         name: str,
         folder: Folder,
-        mapping: Mapping[str, str] | None = None,
+        reading: Reading,
         *,
         only: Collection[str] = COLUMNS,
         whole_names: Container[str] = (),
     ) -> None:
         self.name, self._folder, self._whole_names = name, folder, whole_names
-        self._mapping = {squeezed(text): column for text, column in (mapping or {}).items()}
-        self._header, records = self._best_table(folder.read_text_file(name))
+        self._header, records = headings.find_header(folder.read_text_file(name), reading)
         self._records = [record for record in records if self._is_row(record)]
         texts = self._header.cells[: tables.MAX_COLUMNS]
-        guesser = headings.Guesser(texts, self._records, folder, self._mapping)
+        guesser = headings.Guesser(texts, self._records, folder, reading.mapping_for(texts))
         columns = guesser.guess(only)
         self.headings = list(map(Heading, texts, columns))
         self.columns = set(columns) - {""}
@@ -95,24 +93,6 @@ class Manifest:
     def _is_row(self, record: Record) -> bool:
         is_comment = record.cell(0)[:2] == "# " and not any(record.cells[1:])
         return record.cells != self._header.cells and not is_comment
-
-    def _best_table(self, data: bytes) -> tuple[Record, Iterator[Record]]:
-        """Choose the sheet or separator, and the row, with the most familiar headings."""
-        choices = []
-        for records in tables.readings(data):
-            top = list(islice(records, tables.TOP_ROWS))
-            for index, record in enumerate(top):
-                texts = record.cells[: tables.MAX_COLUMNS]
-                known = set(headings.certain_columns(texts, self._mapping)) - {""}
-                familiar = max(len(known), len(set(filter(headings.is_familiar, texts))))
-                filled = sum(map(bool, record.cells))
-                score = (True, len(known), 0) if "file" in known else (False, familiar > 1, filled)
-                choices.append((score, record, chain(top[index + 1 :], records)))
-                if "file" in known and len(known) > 1:
-                    break
-        if not choices:
-            raise Refusal("The table is empty.")
-        return max(choices, key=lambda choice: choice[0])[1:]
 
     def _check_columns(self, guesser: headings.Guesser) -> None:
         named = [heading.column for heading in self.headings if heading.column not in ("", "label")]

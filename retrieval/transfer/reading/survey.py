@@ -4,17 +4,18 @@ import os
 import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging import grouping, zips
 from retrieval.transfer.reading import filenames
+from retrieval.transfer.reading.answers import Reading
 from retrieval.transfer.reading.folders import DiskFolder, Folder, PackedFolder
 from retrieval.transfer.reading.labels import FolderNames
 from retrieval.transfer.reading.listing import Listing
 from retrieval.transfer.reading.loose import read_loose
-from retrieval.transfer.reading.tabulated import Reading, read_tables
+from retrieval.transfer.reading.tabulated import read_tables
 
 __all__ = ["Collection", "Reading", "survey", "survey_paths"]
 
@@ -58,7 +59,7 @@ def survey_paths(paths: Sequence[Path], reading: Reading) -> Iterator[list[Colle
             files = PackedFolder(stack.enter_context(grouping.sources(loose)))
             # Files named one by one come with whatever folders lead to them.
             names: FolderNames = "diagnoses" if reading.folder_names == "diagnoses" else "ignore"
-            collections += survey("files", files, Reading(reading.mapping, names))
+            collections += survey("files", files, replace(reading, folder_names=names))
         # Labelled cases go first, in case another path leads to the same images.
         yield sorted(collections, key=lambda each: not any(c.line for c in each.listing.cases))
 

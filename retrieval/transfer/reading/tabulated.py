@@ -1,12 +1,12 @@
 """Lists a folder by its tables: chooses among them, and accounts for what they leave out."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from itertools import combinations
 
 from retrieval.engine.errors import Refusal
 from retrieval.transfer.reading import description, joining, labels, masks
+from retrieval.transfer.reading.answers import Reading
 from retrieval.transfer.reading.folders import Folder
 from retrieval.transfer.reading.labels import FolderNames
 from retrieval.transfer.reading.listing import Listing
@@ -17,14 +17,6 @@ from retrieval.transfer.reading.text import UnclearEncoding
 _NO_IMAGES = "This table was not read: none of its columns names images that are here."
 _PATIENT_FOLDER = re.compile(r"(?:^|/)(patient[ _-]?\d+)/", re.IGNORECASE)
 _LABELS = {"diagnosis", "label", "pathology", "tumour"}
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The user's answers to what the files leave open."""
-
-    mapping: Mapping[str, str] = field(default_factory=dict)
-    folder_names: FolderNames = "auto"
 
 
 def read_tables(
@@ -46,7 +38,7 @@ def read_tables(
                 listing = read_mias(file, folder.read_text_file(file))
                 if listing.cases or listing.problems:
                     return listing, {}
-            manifests.append(Manifest(file, folder, reading.mapping, whole_names=whole_names))
+            manifests.append(Manifest(file, folder, reading, whole_names=whole_names))
         except Refusal as refusal:
             if usual:
                 raise

@@ -11,7 +11,14 @@ from cbir_site.spreadsheets import write_csv
 from retrieval.engine.imaging import Placement
 from retrieval.transfer.reading import cells, description
 from retrieval.transfer.reading.columns import COLUMNS, EXPORTED, column_for
-from tests.retrieval.transfer.reading.support import contents, listed, surveyed, understood
+from retrieval.transfer.reading.survey import Reading, survey
+from tests.retrieval.transfer.reading.support import (
+    contents,
+    folder_of,
+    listed,
+    surveyed,
+    understood,
+)
 from tests.support.collections import csv_text
 
 pytestmark = pytest.mark.django_db
@@ -110,6 +117,14 @@ def test_a_vague_heading_gives_only_known_diagnoses_unasked():
     table = "file,class\na,glioma\nb,Ganapathy"
     assert [values for values, _ in understood(table)] == [{}, {}]
     assert understood(table, {"class": "label"})[1][0] == {"diagnosis": "Ganapathy"}
+
+
+def test_a_recalled_mapping_finds_the_header_and_yields_to_a_new_one():
+    recalled = {("Bild", "Befund", "Alter"): {"Bild": "file", "Befund": "history", "Alter": "age"}}
+    reading = Reading({"befund": "findings"}, recall=lambda texts: recalled.get(tuple(texts), {}))
+    folder = folder_of({"cases.csv": "Liste;der;Fälle;2024\nBild;Befund;Alter\na.png;klein;7"})
+    (collection,) = survey("files", folder, reading)
+    assert contents(collection.listing) == [({"findings": "klein", "age": 7}, [{"file": "a.png"}])]
 
 
 def test_every_column_can_be_asked_for_and_an_exports_are_read_unasked():
