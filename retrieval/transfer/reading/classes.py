@@ -64,8 +64,10 @@ def settled(listed: Mapping[str, Any]) -> dict[str, Any]:
     labels = values.pop("label", ())
     named = [*values.pop("diagnosis", ()), *(name for name in labels if not is_class(name))]
     implied: dict[str, Any] = {}
-    for name in filter({*map(cells.folded, labels)}.__contains__, _CLASSES):
-        implied |= _CLASSES[name]
+    spelt = set(map(cells.folded, labels))
+    for name, facts in _CLASSES.items():
+        if name in spelt:
+            implied |= facts
     if any(map(_is_normal, labels)) and not (named or (implied | values).get("tumour")):
         named, implied = ["normal"], {"tumour": False}
     if values.get("tumour") is not False:
@@ -74,7 +76,7 @@ def settled(listed: Mapping[str, Any]) -> dict[str, Any]:
     if named:
         values["diagnosis"], *rest = cells.distinct([*named, *further])
         further = tuple(rest)
-    seen = {name.casefold() for name in (*named, *further, *values.get("findings_present", ()))}
+    seen = {name.casefold() for name in labels}  # one reader's no yields to another's yes
     absent = tuple(n for n in values.pop("findings_absent", ()) if n.casefold() not in seen)
     lists = {"further_diagnoses": further, "findings_absent": absent}
     return values | {column: names for column, names in lists.items() if names}

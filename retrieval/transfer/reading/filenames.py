@@ -41,6 +41,10 @@ def is_table(name: str) -> bool:
     return name.casefold().endswith(TABLES)
 
 
+def may_be_dicom(name: str) -> bool:
+    return not has_image_extension(name) or name.casefold().endswith((".dcm", ".dicom", ".ima"))
+
+
 def is_plain_picture(name: str) -> bool:
     """Must it hold an image? A DICOM or NIfTI file may be a report or a label map instead."""
-    return has_image_extension(name) and not re.search(r"(?i)\.(dcm|dicom|ima|nii|gz)$", name)
+    return not may_be_dicom(name) and not name.casefold().endswith((".nii", ".nii.gz"))

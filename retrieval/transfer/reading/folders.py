@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
@@ -17,6 +17,8 @@ from retrieval.transfer.reading import filenames, tables
 from retrieval.transfer.reading.filenames import loosely
 
 Opening = AbstractContextManager[IO[bytes]]
+#: The Cancer Imaging Archive's tables give such names, and its downloads have others.
+_RENAMED_ON_DOWNLOAD = re.compile(r"00000\d\.dcm")
 
 
 def _is_clutter(name: str) -> bool:
@@ -67,6 +69,10 @@ class Folder(ABC):
         if matches := self.at(name) or self._by_ending.get(loosely(name)):
             return matches
         first, *rest = name.split("/")
+        if rest and _RENAMED_ON_DOWNLOAD.fullmatch(rest[-1]):
+            held = (self._by_series.get(folder) for folder in reversed([first, *rest[:-1]]))
+            if matches := next(filter(None, held), []):
+                return matches
         if loosely(first) not in self._subfolders:  # the path may start above this folder
             for start in range(len(rest) - 1):
                 if matches := self.at("/".join(rest[start:])):
@@ -80,6 +86,9 @@ class Folder(ABC):
         if not matches:
             raise Refusal("The file was not found in the manifest's folder.")
         return self._open(matches[0])
+
+    def source(self, name: str) -> Source:
+        return Source(name, partial(self.open, name))
 
     def read_text_file(self, name: str) -> bytes:
         with self.open(name) as file:
@@ -105,6 +114,15 @@ class Folder(ABC):
             # Some tables give only the serial number that a long name starts with.
             for ending in endings.union(re.findall(r"^(\d{6,})_", parts[-1])):
                 index[ending].append(name)
+        return index
+
+    @cached_property
+    def _by_series(self) -> dict[str, list[str]]:
+        """Index images by each folder above them whose name is long enough to be unique."""
+        index = defaultdict(list)
+        for name in self.images:
+            for folder in re.findall(r"([^/]{20,})/", name):
+                index[folder].append(name)
         return index
 
     @cached_property

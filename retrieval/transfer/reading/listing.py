@@ -6,7 +6,7 @@ from typing import Any
 
 from retrieval.engine.imaging.identity import repeats
 
-_MOST_NAMED = 200
+MOST_NAMED = 200
 
 
 @dataclass(frozen=True, order=True)
@@ -71,7 +71,7 @@ class Listing:
     has_folders: bool = False
     #: An export's terms, by vocabulary. None for anything but an export.
     vocabulary: dict[str, list[dict[str, Any]]] | None = None
-    #: The names and numbers in the headers of loose files, after which a PACS names its folders.
+    #: The names and numbers in the headers of unlisted files, after which a PACS names its folders.
     identity: frozenset[str] = field(default=frozenset(), repr=False)
 
     @property
@@ -91,7 +91,7 @@ class Listing:
 
     def skip(self, files: Sequence[str], cause: str) -> None:
         """Name files that are left out, or the first of a great many."""
-        named, more = files[:_MOST_NAMED], files[_MOST_NAMED:]
+        named, more = files[:MOST_NAMED], files[MOST_NAMED:]
         self.skipped += [self.problem(Row(0, {"file": file}), cause) for file in named]
         if more:
             self.skipped.append(Problem(f"{len(more):,} more", 0, cause))

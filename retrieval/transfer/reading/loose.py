@@ -1,11 +1,9 @@
 """Lists files that have no manifest: DICOM by study, and pictures by the folder they are in."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from retrieval.engine.imaging import NotAnImage, grouping
-from retrieval.engine.imaging.zips import Source
 from retrieval.transfer.reading import filenames, labels, masks
 from retrieval.transfer.reading.folders import Folder
 from retrieval.transfer.reading.labels import FolderNames
@@ -20,7 +18,7 @@ def read_loose(
     """`unread_tables` says why each table in the folder is not its manifest."""
     pairing = masks.pair(folder, folder.images)
     files = sorted(set(folder.names) - pairing.masks - unread_tables.keys())
-    found = grouping.group(Source(file, partial(folder.open, file)) for file in files)
+    found = grouping.group(map(folder.source, files))
     listing = Listing(name, identity=frozenset().union(*(s.identity for s in found.studies)))
     for table, cause in unread_tables.items():
         listing.skip([table], cause)

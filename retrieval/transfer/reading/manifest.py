@@ -175,7 +175,9 @@ class Manifest:
         if self._folder.has(name):
             return name
         found = self._folder.find(name)
-        if len(found) > 1:  # an image and its mask often share a name
+        if len(found) == 2 and is_mask:
+            found = [file for file in found if masks.looks_like_a_mask(self._folder, file)]
+        elif len(found) > 1:  # an image and its mask often share a name
             found = [file for file in found if masks.is_in_mask_folder(file) == is_mask]
         if len(found) != 1:
             return name

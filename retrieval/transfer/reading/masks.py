@@ -82,14 +82,13 @@ def _is_mask(folder: Folder, name: str, path: str, owners: "_Owners") -> bool:
     words, has_owner = _words(path), bool(owners.of(path))
     if has_owner and ("mask" in words or "masks" in words):
         return True
-    return (has_owner or _has_mask_word(words)) and _looks_like_a_mask(folder, name)
+    # The decoder knows a DICOM segmentation, whose frames are not those of any one image.
+    is_likely = (has_owner or _has_mask_word(words)) and not filenames.may_be_dicom(name)
+    return is_likely and looks_like_a_mask(folder, name)
 
 
-def _looks_like_a_mask(folder: Folder, name: str) -> bool:
+def looks_like_a_mask(folder: Folder, name: str) -> bool:
     try:
-        with folder.open(name) as file:
-            if imaging.open_image(file, as_mask=True).header.format == "DICOM":
-                return False  # the decoder knows a segmentation, whose frames are not the image's
         mask = levels(folder, name)
     except Refusal:
         return False  # it is reported when it is opened as an image

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from retrieval.engine.errors import Refusal
-from retrieval.transfer.reading import description, joining, labels, masks
+from retrieval.engine.imaging import grouping
+from retrieval.transfer.reading import description, filenames, joining, labels, masks
 from retrieval.transfer.reading.answers import Reading
 from retrieval.transfer.reading.folders import Folder
 from retrieval.transfer.reading.labels import FolderNames
-from retrieval.transfer.reading.listing import Listing
+from retrieval.transfer.reading.listing import MOST_NAMED, Listing
 from retrieval.transfer.reading.manifest import Manifest, UnclearColumns
 from retrieval.transfer.reading.mias import read_mias
 from retrieval.transfer.reading.text import UnclearEncoding
@@ -107,4 +108,7 @@ def _complete(
                 case.values["patient"] = patient[1]
     listed.update(mask for row in listing.rows for mask in row.values.get("mask", ()))
     unlisted = [name for name in images if name not in listed]
+    dicom = filter(filenames.may_be_dicom, unlisted[:MOST_NAMED])
+    studies = grouping.group(map(folder.source, dicom)).studies
+    listing.identity = frozenset().union(*(study.identity for study in studies))
     listing.skip(unlisted, f"It is unlisted: no row of {listing.name} names it.")

@@ -6,6 +6,8 @@ from retrieval.engine import regions
 from retrieval.engine.errors import Refusal
 from retrieval.transfer.reading.manifest import UnclearColumns
 from tests.retrieval.transfer.reading.support import contents, disc, surveyed, workbook
+from tests.support.collections import picture
+from tests.support.dicom import dicom
 
 pytestmark = pytest.mark.django_db
 
@@ -76,6 +78,20 @@ def test_a_row_and_a_mask_for_each_lesion_in_tables_for_training_and_testing():
         ("malignant", "left", ("A_1/1/0.dcm", "A_2/1/0.dcm")),
     ]
     assert surveyed(files).skipped == []
+
+
+@pytest.mark.parametrize(
+    "layout", ["set/{name}/01-01-2000-study/1.0-series/1-{n}.dcm", "jpeg/{uid}/1-20{n}.jpg"]
+)
+def test_files_that_were_renamed_on_download(layout):
+    film = {"name": "Mass-Training_P_1_LEFT_CC", "uid": "1.2.826.0.1.3680043.8.498.1"}
+    lesion = {"name": "Mass-Training_P_1_LEFT_CC_1", "uid": "1.2.826.0.1.3680043.8.498.2"}
+    image, crop = layout.format(**film, n=1), layout.format(**lesion, n=1)
+    mask = layout.format(**lesion, n=2)
+    row = ",".join("{name}/1.2/{uid}/000000.dcm".format(**each) for each in (film, lesion))
+    table = {"csv/mass.csv": lines("image file path,ROI mask file path", row)}
+    found = both_ways({image: b"", crop: picture(), mask: disc()} | table)
+    assert found == [({}, [{"file": image, "mask": (mask,)}])]
 
 
 def test_images_named_after_their_patients():
@@ -247,6 +263,11 @@ def test_unlisted_images_are_named():
     listing = surveyed(files | {"cases.csv": "file\na\nb\nd.png"})
     assert [next(iter(case.rows)) for case in listing.cases] == ["a.png", "b", "d.png"]
     assert list(notes(listing)) == ["c.png", "more/e"]
+
+
+def test_an_unlisted_file_is_named_without_its_patient():
+    files = {"a.png": b"", "QUIXOTE/IM1": dicom(PatientName="Quixote^Alonso")}
+    assert list(notes(surveyed(files | {"cases.csv": "file\na.png"}))) == ["…/IM1"]
 
 
 def test_a_name_is_never_matched_with_another_folders_file():
