@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _WORD = re.compile(r"\w+")
 _SPELLINGS = {"tumor": "tumour", "tumors": "tumours"}
@@ -20,6 +21,7 @@ _LOOSER = [
 ]
 _SHORT_SPELLINGS = {"disk": "disc", "gray": "grey"}
 _POSSESSIVE = re.compile(r"['’]s\b", re.IGNORECASE)
+_ACCENT = re.compile("[\u0300-\u036f]")
 _OF = re.compile(r"(.+?) of (?:the )?(.+)")
 _ABBREVIATED = re.compile(r"(.+?)\s*\((?=.?[A-Z].?[A-Z0-9])([\w/&+-]{2,10})\)\s*")
 
@@ -44,10 +46,11 @@ def loosen(name: str) -> str:
     "adenocarcinoma of the lung" as "lung adenocarcinoma".
     """
     letters = unicodedata.normalize("NFKD", _POSSESSIVE.sub("", name).replace("_", " "))
-    folded = fold("".join(letter for letter in letters if not unicodedata.combining(letter)))
+    folded = fold(_ACCENT.sub("", letters))
     return "".join(map(_loosened_word, _OF.sub(r"\2 \1", folded).split()))
 
 
+@lru_cache(2**14)
 def _loosened_word(word: str) -> str:
     if len(word) < 5:
         return _SHORT_SPELLINGS.get(word, word)

@@ -34,7 +34,8 @@ class TermQuerySet(models.QuerySet[T]):
 
     def answering_to(self, wording: str) -> Self:
         """The terms that have a folded or loosened wording among all theirs."""
-        return self.filter(wordings__contains=f"|{wording}|") if wording else self.none()
+        # Unordered, or the database reads every row through the index of keys, far more slowly.
+        return self.filter(wordings__contains=f"|{wording}|").order_by() if wording else self.none()
 
     def of(self, cases: models.QuerySet[Any]) -> Self:
         """The terms that any of the cases names."""

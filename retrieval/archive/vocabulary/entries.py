@@ -178,6 +178,8 @@ class Intake:
         for term, _, name in self._links:
             if name and fold(name) not in self._named:
                 self._new({"name": name}, Source(term.source))
+        for term in self._changed.values():
+            term.derive_keys()
         self._write(self._changed.values())
         by_id = {term.pk: term for term in self._terms}
         for term, link, name in self._links:
@@ -191,8 +193,6 @@ class Intake:
     def _write(self, terms: Iterable[Any]) -> None:
         fields = [each.name for each in self._vocabulary._meta.concrete_fields if each.name != "id"]
         for batch in batches(terms):
-            for term in batch:
-                term.derive_keys()
             self._vocabulary.objects.bulk_create(
                 batch, update_conflicts=True, unique_fields=["id"], update_fields=fields
             )

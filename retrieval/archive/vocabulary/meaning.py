@@ -28,7 +28,7 @@ def recognised_by(look_up: Callable[[str], Iterable[Diagnosis]], wording: str) -
     # A wording's own abbreviation says too little: "Mitral stenosis (MS)".
     forms = (form(each) for each in readings(wording)[:2] for form in (fold, loosen))
     for form in dict.fromkeys(forms):
-        found = sorted(look_up(form), key=lambda term: term.same_as_id is not None)
+        found = sorted(look_up(form), key=lambda term: (term.same_as_id is not None, term.pk))
         named = [term for term in found if form in (term.key, loosen(term.name))]
         if found := named or found:
             return found[0] if len({term.concept for term in found}) == 1 else None
