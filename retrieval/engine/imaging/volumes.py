@@ -181,7 +181,9 @@ def _overlap(parts: list[list[_Frame]]) -> bool:
 
 
 def _when(frame: _Frame) -> tuple[Any, ...]:
-    return frame.slice.heartbeat or 0, frame.slice.passes, frame.slice.time, frame.number
+    each = frame.slice
+    # Frames with no position may be slices, which are not always taken in order.
+    return each.heartbeat or 0, (each.passes, each.time) if each.normal else (), frame.number
 
 
 def _ordered(frames: list[_Frame], keep_reversed: bool) -> list[int]:

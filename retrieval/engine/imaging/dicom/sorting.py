@@ -1,7 +1,7 @@
 """What tells the frames of a series apart: place, contrast and time (PS3.3 C.7.6.16, C.8.4.8)."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableSequence
 
 from pydicom import Dataset
 
@@ -109,5 +109,6 @@ def _heartbeat(dataset: Dataset, index: int) -> float | None:
 
 
 def _listed(dataset: Dataset, keyword: str, index: int) -> float:
-    vector = tags.values(dataset, keyword)
-    return vector[index] if index < len(vector) and isinstance(vector[index], int) else 0
+    vector = tags.value(dataset, keyword)
+    found = vector[index] if isinstance(vector, MutableSequence) and index < len(vector) else 0
+    return found if isinstance(found, int) else 0

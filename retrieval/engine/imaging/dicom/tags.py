@@ -11,11 +11,13 @@ from pydicom.datadict import keyword_dict
 
 def value(dataset: Dataset, keyword: str) -> Any:
     """Return an element's value, or None if it is absent or unreadable."""
+    tag = keyword_dict[keyword]
+    if tag not in dataset.keys():  # noqa: SIM118 - most are absent, and pydicom is slow to say so
+        return None
     try:
-        element = dataset.get(keyword_dict[keyword])
+        return dataset[tag].value
     except Exception:  # each value representation has its own way to fail
         return None
-    return None if element is None else element.value
 
 
 def values(dataset: Dataset, keyword: str) -> list[Any]:
