@@ -1,24 +1,17 @@
 from django.apps import AppConfig
-from django.db.backends.signals import connection_created
-from django.db.models.signals import post_migrate
+from django.conf import settings
+from django.core import checks
+from django.utils.module_loading import import_string
 
 from cbir_site import caseless
 
 
-def _create_groups(using: str, **_: object) -> None:
-    from django.contrib.auth.models import Group
-
-    from cbir_site.models import Role
-
-    for role in Role:
-        Group.objects.using(using).get_or_create(name=role.value)
-
-
 class SiteConfig(AppConfig):
     name = "cbir_site"
-    verbose_name = "People"
 
     def ready(self) -> None:
         caseless.register_lookups()
-        connection_created.connect(caseless.prepare)
-        post_migrate.connect(_create_groups, sender=self)
+        for receiver in settings.RECEIVERS:
+            receiver.connect()
+        for name, tags in settings.SYSTEM_CHECKS.items():
+            checks.register(import_string(name), *tags)

@@ -16,5 +16,7 @@ app.conf.update(
     worker_proc_alive_timeout=60,  # the default, 4 s, kills new processes on a busy machine
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,  # a worker waits for Redis for as long as it takes
-    worker_enable_remote_control=False,
+    control_exchange="lookalike",
+    event_exchange="lookalike.events",
+    task_acks_late=True,  # or a busy process reserves its next task ahead of a more urgent one
 )

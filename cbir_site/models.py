@@ -1,6 +1,7 @@
 from datetime import timedelta
 from functools import cached_property
 
+from django.apps import AppConfig
 from django.contrib.auth.models import AbstractUser, Group
 from django.db import models
 
@@ -11,6 +12,12 @@ class Role(models.TextChoices):
     STUDENT = "Students", "Student"
     STAFF = "Staff", "Staff"
     CURATOR = "Curators", "Curator"
+
+
+def create_groups(sender: AppConfig, using: str, **_: object) -> None:
+    if sender.label == "cbir_site":
+        for role in Role:
+            Group.objects.using(using).get_or_create(name=role.value)
 
 
 class User(AbstractUser):

@@ -10,32 +10,40 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import django_stubs_ext
 import environ
-from platformdirs import user_data_path
+from platformdirs import user_cache_path, user_data_path
 
 from cbir_site import keys
 from cbir_site.wiring import *  # noqa: F403
+from retrieval.engine import libraries
 
 django_stubs_ext.monkeypatch()  # lets annotations subscript Django's classes
-env = environ.Env()
+
+
+def _variable(name: str) -> str:
+    """Read it as it is. django-environ would take a value that starts with $ for another's name."""
+    return os.environ.get(name, "")
+
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # The wheel carries templates and static files inside this package; a checkout, beside it.
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
-DATA_DIR = Path(env.str("LOOKALIKE_DATA_DIR", "") or user_data_path("lookalike"))
+DATA_DIR = Path(_variable("LOOKALIKE_DATA_DIR") or user_data_path("lookalike"))
 DATA_DIR = DATA_DIR.expanduser().resolve()
 with suppress(OSError):
     DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 if not (os.access(DATA_DIR, os.W_OK) and DATA_DIR.is_dir()):
     raise SystemExit(f"Cannot write in {DATA_DIR}. Set LOOKALIKE_DATA_DIR to another folder.")
+if not libraries.can_write_in(user_cache_path()):  # a service account may have no home
+    os.environ["XDG_CACHE_HOME"] = str(DATA_DIR / "cache")
 
 # Address and security
 
 DEBUG = False
-SECRET_KEY = env.str("LOOKALIKE_SECRET_KEY", "") or keys.read_or_create(DATA_DIR / "secret.key")
-PATIENT_KEY = env.str("LOOKALIKE_PATIENT_KEY", "")
+SECRET_KEY = _variable("LOOKALIKE_SECRET_KEY") or keys.read_or_create(DATA_DIR / "secret.key")
+PATIENT_KEY = _variable("LOOKALIKE_PATIENT_KEY")
 PATIENT_KEY_FILE = DATA_DIR / "patient.key"
 
-SITE_URL = env.str("LOOKALIKE_URL", "").rstrip("/")
+SITE_URL = _variable("LOOKALIKE_URL").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if SITE_URL:
     _host = urlsplit(SITE_URL).hostname or ""
@@ -123,7 +131,7 @@ STATICFILES_DIRS = [ASSETS_DIR / "static"]
 WHITENOISE_USE_FINDERS = True  # nothing to collect, so an installed copy can be read-only
 
 LANGUAGE_CODE = "en-gb"
-TIME_ZONE = env.str("LOOKALIKE_TIME_ZONE", "") or "UTC"
+TIME_ZONE = _variable("LOOKALIKE_TIME_ZONE") or "UTC"
 try:
     ZoneInfo(TIME_ZONE)
 except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -170,10 +178,10 @@ _SQLITE: dict[str, Any] = {
     },
 }
 _database = _SQLITE
-if env.str("DATABASE_URL", ""):
-    if urlsplit(env.str("DATABASE_URL")).scheme not in ("postgres", "postgresql"):
+if _variable("DATABASE_URL"):
+    if urlsplit(_variable("DATABASE_URL")).scheme not in ("postgres", "postgresql"):
         raise SystemExit("DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME.")
-    _database = env.db("DATABASE_URL")
+    _database = environ.Env.db_url_config(_variable("DATABASE_URL"))
     # Without these, a request would wait for minutes on a machine that has gone silent.
     _database["OPTIONS"] = {"connect_timeout": 5, "tcp_user_timeout": 20_000} | _database.get(
         "OPTIONS", {}
@@ -184,13 +192,13 @@ _files: dict[str, Any] = {
     "BACKEND": "django.core.files.storage.FileSystemStorage",
     "OPTIONS": {"location": DATA_DIR / "files", "file_permissions_mode": 0o600},
 }
-S3_BUCKET = env.str("S3_BUCKET", "")
+S3_BUCKET = _variable("S3_BUCKET")
 if S3_BUCKET:
     _files = {
         "BACKEND": "cbir_site.s3.Bucket",
         "OPTIONS": {
             "bucket_name": S3_BUCKET,
-            "endpoint_url": env.str("S3_ENDPOINT_URL", "") or None,
+            "endpoint_url": _variable("S3_ENDPOINT_URL") or None,
         },
     }
 STORAGES = {
@@ -198,10 +206,13 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = _variable("REDIS_URL")
 if REDIS_URL and urlsplit(REDIS_URL).scheme not in ("redis", "rediss"):
     raise SystemExit("REDIS_URL must look like redis://HOST:6379/0.")
-_lease = env.str("LOOKALIKE_LEASE_SECONDS", "") or "30"
+if REDIS_URL.startswith("rediss:") and "ssl_cert_reqs=" not in REDIS_URL:
+    # Celery would otherwise accept any certificate.
+    REDIS_URL += ("&" if "?" in REDIS_URL else "?") + "ssl_cert_reqs=required"
+_lease = _variable("LOOKALIKE_LEASE_SECONDS") or "30"
 if not (_lease.isdecimal() and 0 < int(_lease) <= 86_400):
     raise SystemExit("LOOKALIKE_LEASE_SECONDS must be a whole number from 1 to 86400.")
 #: A worker renews its claim on a job three times in this span; a dead one's claim then lapses.

@@ -12,7 +12,9 @@ from django.db import OperationalError
 from django.db.backends.base.base import BaseDatabaseWrapper
 from filelock import FileLock, Timeout
 
-_WRITES = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")
+from cbir_site.database import WRITES
+
+_WRITES = ("BEGIN IMMEDIATE", *WRITES)
 
 
 def install(connection: BaseDatabaseWrapper, **_: object) -> None:

@@ -1,66 +1,75 @@
-"""The Celery task. It runs the same jobs as the embedded worker."""
+"""The Celery tasks: one for each kind of job. They run the same code as the embedded worker."""
 
-import logging
-import time
+import os
+import threading
 from functools import cache
 from typing import Any
 
+from billiard import current_process
 from celery import bootsteps, signals
 from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection as database
-from kombu.exceptions import OperationalError
-from redis import RedisError
 
 from cbir_site.celery import app
 from cbir_site.commands import one_line_errors
 from cbir_site.database import refuse_a_bad_setup, set_up_database
 from retrieval.index import indexing
-from retrieval.work import worker
-
-logger = logging.getLogger(__name__)
-
-#: A task hands on after this long, so that a worker can shut down promptly.
-_SHIFT_SECONDS = 5.0
-#: Workers look for due jobs this often unprompted, which makes a lost message harmless.
-_LOOK_SECONDS = 5.0
-_IMPATIENT = {"max_retries": 0, "socket_connect_timeout": 0.5, "socket_timeout": 0.5}
-
-_silent_until = 0.0
+from retrieval.models import Job
+from retrieval.work import dispatch, queue, worker
 
 
-@app.task(name="lookalike.run_jobs")  # type: ignore[untyped-decorator]
-def run_jobs() -> None:
-    deadline = time.monotonic() + _SHIFT_SECONDS
+class JobFailed(Exception):
+    """Shows a job's error in Celery's tools. The job's row decides whether it is tried again."""
+
+
+def run_job(job_id: str) -> None:
+    """Do the job, unless it is done or another worker has it, and send what is due next."""
+    job, error = Job.objects.filter(token=job_id), None
     try:
         _prepare_once()
-        worker.schedule_sweeps()
-        while worker.run_next():
-            if time.monotonic() > deadline:
-                send()
-                return
+        dispatch.note_arrival(job_id)
+        if worker.run_next(job):
+            error = job.values_list("error", flat=True).first()
+        dispatch.send_due()
     except Exception as fault:
         worker.log_fault("The worker will try again.", fault)
+        error = type(fault).__name__
+    if error:
+        raise JobFailed(error)
 
 
-def send(count: int = 1) -> None:
-    """Wake workers. Never waits for Redis: the jobs are safe in the database."""
-    global _silent_until
-    if time.monotonic() < _silent_until:
-        return
+for _name, _kind in settings.JOB_KINDS.items():
+    app.task(
+        run_job,
+        name=dispatch.task_name(_name),
+        # A lease later than the worker's own watch, which leaves the reason in the job's row.
+        time_limit=(_kind.time_limit + settings.JOB_LEASE).total_seconds(),
+        throws=(JobFailed,),
+    )
+
+
+@app.task(name=dispatch.task_name("look_for_work"), time_limit=120)  # type: ignore[untyped-decorator]
+def look_for_work() -> None:
     try:
-        with app.connection_for_write(transport_options=_IMPATIENT) as connection:
-            for _ in range(count):
-                run_jobs.apply_async(connection=connection, retry=False, expires=60)
-    except (OperationalError, RedisError):
-        _silent_until = time.monotonic() + _LOOK_SECONDS
-        logger.warning("Redis cannot be reached. Jobs will wait until it is back.")
+        queue.schedule_sweeps()
+        dispatch.send_due()
+    except Exception as fault:
+        worker.log_fault("The worker will try again.", fault)
 
 
 @cache
 def _prepare_once() -> None:
     """After the fork, which a model's session would not survive."""
+    if current_process().name != "MainProcess":
+        threading.Thread(target=_die_if_hung, daemon=True).start()
     indexing.prepare_default_methods()
+
+
+def _die_if_hung() -> None:
+    """Celery then starts another process in this one's place."""
+    worker.hung.wait()
+    os._exit(1)
 
 
 @signals.worker_init.connect  # type: ignore[untyped-decorator]
@@ -84,9 +93,8 @@ class LookForWork(bootsteps.StartStopStep):  # type: ignore[misc]
     timer: Any = None
 
     def start(self, consumer: Any) -> None:
-        processes = consumer.controller.concurrency
-        send(processes)
-        self.timer = consumer.timer.call_repeatedly(_LOOK_SECONDS, send, (processes,))
+        dispatch.send_look()
+        self.timer = consumer.timer.call_repeatedly(dispatch.LOOK_SECONDS, dispatch.send_look)
 
     def stop(self, consumer: Any) -> None:
         if self.timer:

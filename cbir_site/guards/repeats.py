@@ -76,6 +76,10 @@ class AnswerRepeats:
         return None
 
 
+def forget_old_answers() -> None:
+    LastAnswer.objects.filter(at__lt=timezone.now() - LastAnswer.LIFETIME).delete()
+
+
 def _fingerprint(request: HttpRequest) -> str | None:
     if request.content_type not in ("application/x-www-form-urlencoded", "multipart/form-data"):
         return None

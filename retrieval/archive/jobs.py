@@ -9,24 +9,20 @@ from django.utils import timezone
 
 from retrieval.archive import erasure
 from retrieval.models import Image
-from retrieval.work import queue
 
 #: Files are written before their rows, so a young file without one may be part of an upload.
 ORPHAN_AGE = timedelta(hours=6)
 
 
-@queue.sweep(every=timedelta(minutes=5))
 def delete_expired_images() -> None:
     Image.objects.filter(expires_at__lte=timezone.now()).delete()
     erasure.empty_log()
 
 
-@queue.sweep(every=timedelta(days=1))
 def delete_expired_sessions() -> None:
     call_command("clearsessions")
 
 
-@queue.sweep(every=ORPHAN_AGE)
 def delete_orphan_files() -> None:
     for path in orphan_files():
         if default_storage.get_modified_time(path) < timezone.now() - ORPHAN_AGE:

@@ -1,13 +1,9 @@
 from typing import Any
 
-from django.dispatch import receiver
-
 from retrieval.archive import cases as writes
-from retrieval.archive.signals import cases_changed
 from retrieval.models import Case, State
 
 
-@receiver(cases_changed)
 def make_way_for_real_cases(cases: list[Case], **_: Any) -> None:
     """Withdraw the demo when the first real case is published. Nobody's work on it is lost."""
     real = [case.pk for case in cases if case.state == State.PUBLISHED and not case.synthetic]

@@ -1,1 +1,5 @@
 """Imaging, descriptors, ranking, learning and metrics. No Django: arrays in, arrays out."""
+
+from retrieval.engine import libraries
+
+libraries.prepare()

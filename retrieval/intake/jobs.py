@@ -7,13 +7,11 @@ from django.utils import timezone
 
 from cbir_site.models import User
 from retrieval.models.uploads import Receipt
-from retrieval.work import queue
 
 #: Until then, the uploader may come back and add the rest.
 ABANDONED_AFTER = timedelta(hours=24)
 
 
-@queue.sweep(every=timedelta(hours=1))
 def finish_abandoned_uploads() -> None:
     batches = Receipt.objects.values("owner", "batch").annotate(latest=Max("at"))
     for batch in batches.filter(latest__lt=timezone.now() - ABANDONED_AFTER):

@@ -7,12 +7,11 @@ from django.utils import timezone
 from retrieval.lab import runs
 from retrieval.models import Job
 from retrieval.models.lab import Run
-from retrieval.work import queue, worker
+from retrieval.work import worker
 
 _REPORT_SECONDS = 0.5
 
 
-@queue.handler(runs.JOB_KIND)
 def perform(job: Job) -> None:
     pending = Run.objects.filter(job=job, finished_at=None)
     if not (run := pending.first()):

@@ -5,15 +5,13 @@ from functools import partial
 
 from retrieval.learning import training
 from retrieval.models import Job
-from retrieval.work import queue, worker
+from retrieval.work import worker
 
 
-@queue.handler(training.JOB_KIND)
 def refit(job: Job) -> None:
     training.refit(partial(worker.report, job))
 
 
-@queue.sweep(every=timedelta(minutes=30))
 def catch_up_with_annotations() -> None:
     """Covers a model that has only now arrived, and edits so steady that there was no pause."""
     if not Job.objects.failed().filter(kind=training.JOB_KIND).exists():

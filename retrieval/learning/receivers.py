@@ -2,12 +2,8 @@
 
 from typing import Any
 
-from django.dispatch import receiver
-
-from retrieval.archive.signals import cases_changed
 from retrieval.learning import training
 
 
-@receiver(cases_changed)
 def learn_again(**_: Any) -> None:
     training.request_refit()

@@ -34,6 +34,16 @@ class JobQuerySet(models.QuerySet["Job"]):
     def failed(self) -> Self:
         return self.filter(state=JobState.FAILED)
 
+    def claimable(self) -> Self:
+        """Those that are due and in no live worker's hands, most urgent first."""
+        now = timezone.now()
+        return self.filter(
+            models.Q(leased_until=None) | models.Q(leased_until__lt=now),
+            # Negated, so that the database walks the index of priorities and not that of states.
+            ~models.Q(state__in=[JobState.DONE, JobState.FAILED, JobState.CANCELLED]),
+            due_at__lte=now,
+        ).order_by("priority", "due_at")
+
 
 class Job(models.Model):
     token = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)

@@ -10,7 +10,6 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
-from cbir_site.database import SETUP_CHECKS
 from retrieval.archive import patients
 from retrieval.models import Image
 from retrieval.models.keys import KeyFingerprint
@@ -31,7 +30,6 @@ def adopt_patient_key() -> None:
     KeyFingerprint.objects.update_or_create(pk=1, defaults={"digest": patient_key_fingerprint()})
 
 
-@checks.register(SETUP_CHECKS, ADVICE)
 def environment(**_: Any) -> Problems:
     address = urlsplit(settings.SITE_URL)
     if settings.SITE_URL and (address.scheme not in ("http", "https") or address.path):
@@ -48,7 +46,6 @@ def environment(**_: Any) -> Problems:
         )
 
 
-@checks.register(SETUP_CHECKS, ADVICE)
 def patient_key(databases: Sequence[str] | None = None, **_: Any) -> Problems:
     """The first process to use an archive leaves its key's fingerprint there."""
     if not _is_set_up(databases):
@@ -63,7 +60,6 @@ def patient_key(databases: Sequence[str] | None = None, **_: Any) -> Problems:
         )
 
 
-@checks.register(ADVICE)
 def file_store(databases: Sequence[str] | None = None, **_: Any) -> Problems:
     if not _is_set_up(databases):
         return
@@ -85,7 +81,6 @@ def file_store(databases: Sequence[str] | None = None, **_: Any) -> Problems:
         )
 
 
-@checks.register(ADVICE)
 def machine(databases: Sequence[str] | None = None, **_: Any) -> Problems:
     if not _is_set_up(databases):
         return

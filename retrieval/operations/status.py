@@ -6,27 +6,20 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Count, Min, Q, QuerySet
 from django.utils import timezone
 
 from cbir_site.models import User
 from retrieval.archive import features
 from retrieval.engine import embedding
-from retrieval.index import indexing
-from retrieval.lab import runs
-from retrieval.learning import fits, training
+from retrieval.learning import fits
 from retrieval.models import Case, Image, Job, JobState, Vector
 from retrieval.models.fits import Fit
 from retrieval.work import queue, worker
 
 #: A worker looks for work every few seconds, so a job this late has none to do it.
 _NEGLECTED_AFTER = timedelta(minutes=1)
-_LABELS = {
-    features.JOB_KIND: "Index an image",
-    indexing.DESCRIPTOR_JOB: "Compute a descriptor for every image",
-    training.JOB_KIND: "Learn from the annotations",
-    runs.JOB_KIND: "A lab run",
-}
 
 
 @dataclass(frozen=True)
@@ -39,10 +32,9 @@ class Model:
 
 def waiting_work() -> list[dict[str, Any]]:
     """Return a row for each kind of job that is due or running, leaving out idle sweeps."""
-    worker.load_handlers()
     now = timezone.now()
     running = Q(state=JobState.RUNNING, leased_until__gte=now)
-    jobs = Job.objects.unfinished().exclude(kind__in=queue.SWEEPS, due_at__gt=now, error="")
+    jobs = Job.objects.unfinished().exclude(kind__in=queue.sweeps(), due_at__gt=now, error="")
     rows = jobs.values("kind").annotate(
         running=Count("pk", filter=running),
         waiting=Count("pk", filter=~running),
@@ -68,7 +60,7 @@ def is_neglected(work: list[dict[str, Any]]) -> bool:
 
 
 def label_of(kind: str) -> str:
-    return _LABELS.get(kind) or kind.replace("_", " ").capitalize()
+    return str(settings.JOB_KINDS[kind].label) if kind in settings.JOB_KINDS else kind
 
 
 def failures(user: User) -> QuerySet[Job]:

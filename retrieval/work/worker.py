@@ -5,21 +5,19 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from datetime import timedelta
-from functools import cache
+from typing import cast
 
 from django.conf import settings
-from django.db import Error, close_old_connections, connection, transaction
-from django.db.models import F, Q, QuerySet
+from django.db import close_old_connections, connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from cbir_site import outages
-from retrieval.discovery import import_from_each_package
 from retrieval.engine.errors import Refusal
 from retrieval.models import Job, JobState, Priority
-from retrieval.models.work import UNFINISHED
-from retrieval.work import queue
+from retrieval.models.work import UNFINISHED, JobQuerySet
+from retrieval.work import leases, queue
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +26,11 @@ RETRY_AFTER = timedelta(seconds=5)
 #: How often an idle worker looks for work that no message told it of.
 POLL_SECONDS = 2.0
 THREAD_NAME = "embedded worker"
+#: The error of a job that hung. It is not tried again unasked, since each try may cost a thread.
+HUNG = "This work made no progress, or ran past its time limit, and was given up."
 
-_leases_held: set[uuid.UUID | None] = set()
+#: Set when a job has hung. Its thread cannot be stopped, so whoever started that must replace it.
+hung = threading.Event()
 
 
 class Cancelled(Exception):
@@ -38,7 +39,6 @@ class Cancelled(Exception):
 
 def run_next(jobs: QuerySet[Job] | None = None) -> bool:
     """Run the most urgent job that is due, if there is one."""
-    load_handlers()
     job = _claim(Job.objects.all() if jobs is None else jobs)
     if job is None:
         return False
@@ -46,8 +46,8 @@ def run_next(jobs: QuerySet[Job] | None = None) -> bool:
         _end(job, JobState.FAILED, error=f"This work stopped its worker {MAX_ATTEMPTS} times.")
         return True
     try:
-        with _lease_renewed(job):
-            queue.HANDLERS[job.kind](job)
+        with leases.renewed(job, on_hang=_give_up):
+            settings.JOB_KINDS[job.kind].run(job)
     except Cancelled:
         _end(job, JobState.CANCELLED)
     except Refusal as refusal:
@@ -81,7 +81,8 @@ def finish(jobs: QuerySet[Job]) -> Iterator[None]:
 
 def report(job: Job, done: int, total: int) -> None:
     """Record a long job's progress, stop it if it is cancelled, and let urgent work go first."""
-    if not _held(job).exclude(state=JobState.CANCELLED).update(done=done, total=total):
+    leases.beat()
+    if not leases.held(job).exclude(state=JobState.CANCELLED).update(done=done, total=total):
         raise Cancelled
     if connection.in_atomic_block:
         return
@@ -91,34 +92,33 @@ def report(job: Job, done: int, total: int) -> None:
         drain(Job.objects.filter(priority=Priority.INTERACTIVE))
 
 
-def schedule_sweeps() -> None:
-    load_handlers()
-    sweeps = Job.objects.filter(kind__in=queue.SWEEPS)
-    if missing := queue.SWEEPS.keys() - set(sweeps.values_list("kind", flat=True)):
-        Job.objects.bulk_create([Job(kind=kind) for kind in missing], ignore_conflicts=True)
-
-
 def work_until(stop: threading.Event) -> None:
-    """The embedded worker: the body of a thread in the server."""
+    """The embedded worker. It does the jobs in a thread, and starts another if that one hangs."""
+    while not stop.is_set():
+        hung.clear()
+        retire = threading.Event()
+        thread = threading.Thread(target=_work, args=[retire], name="jobs", daemon=True)
+        thread.start()
+        while not (stop.wait(0.5) or hung.is_set()):
+            pass
+        retire.set()
+        queue.work_waiting.set()
+        if not hung.is_set():
+            thread.join()
+
+
+def _work(stop: threading.Event) -> None:
     while not stop.is_set():
         queue.work_waiting.clear()
         try:
             close_old_connections()
-            schedule_sweeps()
+            queue.schedule_sweeps()
             while not stop.is_set() and run_next():
                 pass
         except Exception as fault:  # nothing would start this thread again
             log_fault("The worker will try again.", fault)
-        queue.work_waiting.wait(POLL_SECONDS)
+        queue.work_waiting.wait(0 if stop.is_set() else POLL_SECONDS)
     connection.close()
-
-
-def hand_back() -> None:
-    """Give up this process's jobs before it exits, so that a restart does not count as a crash."""
-    if leases := list(_leases_held):
-        held = Job.objects.filter(lease__in=leases)
-        held.filter(state=JobState.RUNNING).update(state=JobState.DUE, attempts=F("attempts") - 1)
-        held.update(lease=None, leased_until=None)
 
 
 def log_fault(what: str, fault: Exception) -> None:
@@ -129,18 +129,8 @@ def log_fault(what: str, fault: Exception) -> None:
         logger.error(what, exc_info=fault)
 
 
-@cache
-def load_handlers() -> None:
-    import_from_each_package("jobs")
-
-
 def _claim(jobs: QuerySet[Job]) -> Job | None:
-    now = timezone.now()
-    claimable = jobs.filter(
-        Q(leased_until=None) | Q(leased_until__lt=now),
-        ~Q(state__in=[JobState.DONE, JobState.FAILED, JobState.CANCELLED]),
-        due_at__lte=now,
-    ).order_by("priority", "due_at")
+    claimable = cast(JobQuerySet, jobs).claimable()
     if not claimable.exists():  # looking takes no lock; claiming does
         return None
     with transaction.atomic():
@@ -152,27 +142,12 @@ def _claim(jobs: QuerySet[Job]) -> Job | None:
     return job
 
 
-def _held(job: Job) -> QuerySet[Job]:
-    return Job.objects.filter(pk=job.pk, lease=job.lease)
-
-
-@contextmanager
-def _lease_renewed(job: Job) -> Iterator[None]:
-    over = threading.Event()
-
-    def renew() -> None:
-        while not over.wait(settings.JOB_LEASE.total_seconds() / 3):
-            with suppress(Error):  # if this keeps failing, the lease lapses, as it should
-                _held(job).update(leased_until=timezone.now() + settings.JOB_LEASE)
-            connection.close()
-
-    threading.Thread(target=renew, name="lease", daemon=True).start()
-    _leases_held.add(job.lease)
+def _give_up(job: Job) -> None:
+    logger.error("Job %s (%s) has hung, and is given up.", job.pk, job.kind)
     try:
-        yield
+        _end(job, JobState.FAILED, error=HUNG)
     finally:
-        _leases_held.discard(job.lease)
-        over.set()
+        hung.set()
 
 
 def _after_fault(job: Job, fault: Exception) -> None:
@@ -192,14 +167,14 @@ def _after_fault(job: Job, fault: Exception) -> None:
 
 
 def _end(job: Job, state: JobState, **fields: object) -> None:
-    if job.kind in queue.SWEEPS and state != JobState.DUE:
+    if (sweep := queue.sweeps().get(job.kind)) and state != JobState.DUE:
         state = JobState.DUE
-        fields |= {"attempts": 0, "due_at": timezone.now() + queue.SWEEPS[job.kind]}
+        fields |= {"attempts": 0, "due_at": timezone.now() + sweep.every}
     with transaction.atomic():
         # A job that was asked for again meanwhile is no longer marked running, and stays due.
-        undisturbed = _held(job).filter(state=JobState.RUNNING)
+        undisturbed = leases.held(job).filter(state=JobState.RUNNING)
         if state == JobState.DONE and job.owner_id is None:
             undisturbed.delete()
         else:
             undisturbed.update(state=state, **{"error": "", **fields})
-        _held(job).update(lease=None, leased_until=None)
+        leases.held(job).update(lease=None, leased_until=None)

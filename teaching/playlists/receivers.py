@@ -2,10 +2,6 @@
 
 from typing import Any
 
-from django.dispatch import receiver
-
-from retrieval.archive.signals import cases_erasing
-from retrieval.demo.signals import demo_loaded
 from retrieval.models import Case
 from teaching.models.playlists import Playlist
 from teaching.playlists import editing
@@ -13,7 +9,6 @@ from teaching.playlists import editing
 DEMO_TITLE = "Demo: a first tour"
 
 
-@receiver(demo_loaded)
 def add_demo_playlist(cases: list[Case], **_: Any) -> None:
     """List one case of each diagnosis, in an order that does not hint at the answers."""
     examples = {case.diagnosis_id: case for case in reversed(cases)}
@@ -22,7 +17,6 @@ def add_demo_playlist(cases: list[Case], **_: Any) -> None:
     editing.create(DEMO_TITLE, owner=None, cases=shuffled)
 
 
-@receiver(cases_erasing)
 def drop_demo_playlist(cases: list[Case], **_: Any) -> None:
     doomed = {case.pk for case in cases if case.synthetic}
     for playlist in Playlist.objects.filter(owner=None) if doomed else ():

@@ -3,17 +3,15 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models.signals import post_save, pre_save
-from django.dispatch import receiver
+from django.db.models.signals import post_save
 
 from cbir_site.models import User
-from teaching.classes.enrolment import student_joined, student_leaving
+from teaching.classes.enrolment import student_joined
 from teaching.models.attempts import Attempt
 from teaching.models.classes import Classroom
 from teaching.progress import tallies
 
 
-@receiver([pre_save, post_save], sender=Attempt)
 def count_practice(signal: Any, instance: Attempt, raw: bool, **_: Any) -> None:
     """Take away the row as it was, then add it as it is."""
     if raw or not (instance.pk and instance.is_practice and instance.answered_at):
@@ -25,7 +23,6 @@ def count_practice(signal: Any, instance: Attempt, raw: bool, **_: Any) -> None:
                 tallies.add(classroom, counts, 1 if signal is post_save else -1)
 
 
-@receiver([student_joined, student_leaving])
 def count_student(signal: Any, classroom: Classroom, student: User, **_: Any) -> None:
     counts = tallies.count(tallies.attempts_in(classroom).filter(student=student))
     tallies.add(classroom, counts, 1 if signal is student_joined else -1)

@@ -1,14 +1,10 @@
 from typing import Any
 
-from django.dispatch import receiver
-
-from retrieval.archive.signals import cases_changed, cases_erasing
 from retrieval.engine.batching import batches
 from retrieval.models import Case
 from teaching.models.attempts import Question
 
 
-@receiver(cases_changed)
 def follow_history(cases: list[Case], **_: Any) -> None:
     """An edit may have removed what identifies the patient, so no question keeps the old text."""
     for case in cases:
@@ -23,7 +19,6 @@ def follow_history(cases: list[Case], **_: Any) -> None:
                 )
 
 
-@receiver(cases_erasing)
 def forget_patient(cases: list[Case], **_: Any) -> None:
     """Drop what questions copied about the patient. The labels stay, and with them the marks."""
     for batch in batches(cases):

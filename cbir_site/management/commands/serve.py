@@ -22,7 +22,7 @@ from retrieval.index import indexing
 from retrieval.models import Case, Erasure
 from retrieval.operations.checks import ADVICE
 from retrieval.search.warm import warm_up
-from retrieval.work import worker
+from retrieval.work import leases, worker
 
 MAX_REQUEST_BYTES = 4 * 2**30 + 2**20
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -74,7 +74,7 @@ class Command(LookalikeCommand):
             stop.set()
             if loader:
                 loader.terminate()
-            worker.hand_back()
+            leases.hand_back()
 
     def listen(self, host: str, port: int, threads: int, proxy: str | None) -> Any:
         if not 0 < port < 2**16:

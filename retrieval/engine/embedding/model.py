@@ -11,6 +11,8 @@ from platformdirs import user_cache_path
 from retrieval.engine.errors import Refusal
 
 DEFAULT = "facebook/dinov2-small"
+#: A commit, since a branch can come to hold other weights.
+_DEFAULT_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 OFF = "none"
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 PATCH = 14  # pixels along a side, in every size of the model
@@ -53,9 +55,10 @@ def fetch() -> Path:
         raise Refusal(f"LOOKALIKE_MODEL names {name()}, which lacks {CONFIG} or {WEIGHTS}.")
     from huggingface_hub import hf_hub_download
 
+    revision = _DEFAULT_REVISION if name() == DEFAULT else None
     try:
         for file in (CONFIG, WEIGHTS):
-            hf_hub_download(name(), file, local_dir=folder())
+            hf_hub_download(name(), file, revision=revision, local_dir=folder())
     except Exception as fault:  # the hub lets its HTTP library's own errors through
         raise Refusal(
             f"{name()} could not be downloaded ({type(fault).__name__}). Try `lookalike "

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from filelock import FileLock
 
+from retrieval.engine.cores import usable_cores
 from retrieval.engine.embedding import model
 from retrieval.engine.embedding.model import PATCH
 from retrieval.engine.errors import Refusal
@@ -61,12 +62,19 @@ def session() -> Any:
 def _session(folder: Path, process: int) -> Any:
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # on Windows, where the variable is not enough
     options = onnxruntime.SessionOptions()
     threads = os.environ.get("OMP_NUM_THREADS", "")
-    options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0  # 0: every core
+    # Left to itself, it pins a thread to each of the machine's cores, allowed or not.
+    options.intra_op_num_threads = (threads.isdecimal() and int(threads)) or _threads()
     # Idle threads would otherwise spin on, and slow the scan that follows each pass.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(_graph(folder), options, ["CPUExecutionProvider"])
+
+
+def _threads() -> int:
+    """Return 0, which means one for each physical core, only if every core may be used."""
+    return 0 if usable_cores() == os.cpu_count() else usable_cores()
 
 
 def _graph(folder: Path) -> Path | bytes:

@@ -2,6 +2,7 @@ import errno
 import threading
 import time
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.core.files.storage import default_storage
@@ -11,16 +12,21 @@ from django.utils import timezone
 from retrieval.archive import features, images
 from retrieval.demo.phantoms import draw
 from retrieval.models import Image, Job, JobState, Priority, Vector
-from retrieval.work import queue, worker
+from retrieval.work import leases, queue, worker
 from tests.support.archive import index_all, make_case
+from tests.support.processes import wait_until
 
 pytestmark = pytest.mark.django_db
 PAST = timezone.now() - timedelta(hours=1)
 
 
 @pytest.fixture
-def handle(monkeypatch):
-    return lambda function: monkeypatch.setitem(queue.HANDLERS, "test", function)
+def handle(settings):
+    def wire(function, time_limit=timedelta(hours=1), silence_limit=timedelta(hours=1)):
+        kind = SimpleNamespace(run=function, time_limit=time_limit, silence_limit=silence_limit)
+        settings.JOB_KINDS = settings.JOB_KINDS | {"test": kind}
+
+    return wire
 
 
 def test_interactive_work_goes_first(handle):
@@ -155,7 +161,7 @@ def test_the_embedded_worker_indexes_a_new_case():
 
 def test_a_job_handed_back_at_shutdown_is_free_at_once_and_counts_no_crash(handle):
     def shut_down(job):
-        worker.hand_back()
+        leases.hand_back()
         raise SystemExit
 
     handle(shut_down)
@@ -180,3 +186,38 @@ def test_a_long_bulk_job_lets_an_imports_features_in_but_not_its_like(handle):
         queue.enqueue("test", key, priority=Priority.BULK)
     worker.drain()
     assert seen == [("first", True), ("second", True)]
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("limit", ["silence_limit", "time_limit"])
+def test_a_hung_job_is_given_up_and_the_work_goes_on(handle, settings, client, limit):
+    settings.JOB_LEASE = timedelta(seconds=0.3)
+    settings.JOB_KINDS = {}
+    stop, done = threading.Event(), threading.Event()
+
+    def run(job):
+        while job.key == "hangs" and not stop.wait(0.05):
+            if limit == "time_limit":
+                leases.beat()
+        done.set()
+
+    handle(run, **{limit: timedelta(seconds=0.5)})
+    hanging = queue.enqueue("test", "hangs")
+    queue.enqueue("test", "next")
+    assert client.get("/health").json()["work"] == "ok"
+    thread = threading.Thread(target=worker.work_until, args=[stop])
+    thread.start()
+    try:
+        wait_until(done.is_set, "the next job is done")
+        hanging.refresh_from_db()
+        assert (hanging.state, hanging.error, hanging.lease) == ("failed", worker.HUNG, None)
+        health = client.get("/health").json()
+        assert (health["status"], health["work"]) == ("degraded", "hung")
+    finally:
+        stop.set()
+        thread.join()
+
+
+def test_health_tells_of_urgent_work_that_nobody_takes(client):
+    queue.enqueue("test", priority=Priority.INTERACTIVE, delay=-timedelta(minutes=3))
+    assert client.get("/health").json()["work"] == "late"

@@ -72,8 +72,8 @@ def test_the_version_follows_the_weights_and_not_their_place(tiny_model, tmp_pat
 def test_a_model_is_downloaded_once(tiny_model, tmp_path, monkeypatch):
     asked = []
 
-    def download(name, file, local_dir):
-        asked.append(name)
+    def download(name, file, revision, local_dir):
+        asked.append((name, revision))
         local_dir.mkdir(parents=True, exist_ok=True)
         shutil.copy(tiny_model / file, local_dir)
 
@@ -83,7 +83,10 @@ def test_a_model_is_downloaded_once(tiny_model, tmp_path, monkeypatch):
     assert not embedding.is_at_hand()
     assert embedding.fetch() == embedding.fetch()
     assert embedding.is_at_hand()
-    assert asked == ["facebook/dinov2-base"] * 2
+    assert asked == [("facebook/dinov2-base", None)] * 2
+    monkeypatch.delenv("LOOKALIKE_MODEL")
+    embedding.fetch()
+    assert asked[-1] == (model.DEFAULT, "ed25f3a31f01632728cabb09d1542f84ab7b0056")
 
 
 def test_a_failed_download_says_what_to_do(tmp_path, monkeypatch):
