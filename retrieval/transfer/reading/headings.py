@@ -131,9 +131,10 @@ class Guesser:
 
     def _names_images(self, at: int) -> bool:
         """A few numbers may equal files' names by chance, so most have to fit."""
-        texts, found = self.cells_at(at), set()
+        texts = self.cells_at(at)
         if any(map(filenames.has_image_extension, texts)):
             return True
+        found: set[str] = set()
         for text in texts:
             with suppress(Refusal):
                 found.update(filter(filenames.may_be_image, self._folder.find(cells.path(text))))

@@ -142,7 +142,8 @@ class Manifest:
 
     def _cells(self, record: Record) -> dict[str, Any]:
         values: dict[str, Any] = {}
-        faults, flags = [], {}
+        flags: dict[str, bool | None] = {}
+        faults = []
         for at, (heading, text) in enumerate(zip(self.headings, record.cells, strict=False)):
             column = heading.column
             if not (column and text):

@@ -94,10 +94,10 @@ def looks_like_a_mask(folder: Folder, name: str) -> bool:
         return False  # it is reported when it is opened as an image
     if len(np.unique(mask)) <= _FEW_LEVELS:
         return True
-    near = mask.max() / 10
-    bright = mask[mask > 2 * near]
-    is_flat = np.abs(bright - np.median(bright)) < near if bright.size else bright
-    return bool(is_flat.mean() > 0.6 and (mask < near).sum() + is_flat.sum() > 0.9 * mask.size)
+    # Compression leaves a mask's inside flat, where anatomy has texture.
+    inside = mask[cv2.erode(mask, np.ones((_RIPPLE_WIDTH,) * 2, np.uint8)) > mask.max() / 10]
+    is_flat = np.abs(inside / np.median(inside) - 1) < 0.08 if inside.size else [False]
+    return bool(np.mean(is_flat) > 0.85 and np.mean(mask < mask.max() / 50) > 0.2)
 
 
 def _words(path: str) -> list[str]:
