@@ -133,12 +133,6 @@ def editing(
         _announce(case, images, by, Priority.INTERACTIVE, was=was)
 
 
-def relabel(
-    case_ids: Sequence[int], field: str, term: Term, *, by: User | None, action: str
-) -> None:
-    revise(case_ids, {field: term}, by=by, action=action)
-
-
 def revise(
     case_ids: Sequence[int], labels: Mapping[str, Term], *, by: User | None, action: str
 ) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q
 
-from retrieval.models import Case, Image
+from retrieval.models import Case, Finding, Image, Nature
 
 
 class Gap(NamedTuple):
@@ -13,14 +13,15 @@ class Gap(NamedTuple):
 
 
 _OUTLINED = Exists(Image.objects.searched().filter(case=OuterRef("pk")).exclude(region=""))
+_LISTED = Exists(Finding.objects.filter(case=OuterRef("pk")))
 
 GAPS = {
     "type": Gap("No type", Q(type=None)),
-    "tumour": Gap("Tumour unknown", Q(tumour=None)),
+    "tumour": Gap("Tumour unknown", Q(~Q(diagnosis__nature=Nature.NO_TUMOUR), tumour=None)),
     "diagnosis": Gap("No diagnosis", Q(diagnosis=None)),
     "pathology": Gap("Benign or malignant unknown", Q(tumour=True, pathology="")),
     "outline": Gap("Tumour not outlined", Q(~_OUTLINED, tumour=True)),
-    "findings": Gap("No findings", Q(findings="")),
+    "findings": Gap("No findings", Q(~_LISTED, findings="")),
 }
 
 

@@ -6,12 +6,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from cbir_site.models import User
-from retrieval.archive import cases, changes, erasure
-from retrieval.archive.identity import repeats_identity
-from retrieval.curation import descriptions
+from retrieval.archive import cases, changes
+from retrieval.curation import comments, descriptions
 from retrieval.engine.errors import Refusal
-from retrieval.models import AuditEntry, Case, Revision, State
-from retrieval.models.curation import Comment
+from retrieval.models import Case, Revision, State
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,14 @@ class Move:
         if user.is_curator:
             return case.state in self.curators
         return user.is_teacher and case.author_id == user.pk and case.state in self.staff
+
+    @property
+    def takes_reason(self) -> bool:
+        return self.to in (State.DRAFT, State.WITHDRAWN)
+
+    def needs_reason(self, case: Case, user: User) -> bool:
+        """Is there an author to whom the user owes one?"""
+        return self.takes_reason and case.author_id not in (None, user.pk)
 
 
 _DRAFT, _REVIEW, _PUBLISHED, _WITHDRAWN = State
@@ -53,18 +59,29 @@ def moves_for(case: Case, user: User) -> list[Move]:
     return [move for move in MOVES.values() if move.is_open(case, user)]
 
 
-def make(move: Move, case: Case, *, by: User, version: int, checked: bool = False) -> None:
+def enter(case: Case, state: str) -> None:
+    """Change a case's state, inside `cases.editing`."""
+    if state == State.PUBLISHED:
+        descriptions.check_identity(case, descriptions.current(case))
+    case.comments.update(stands=False)
+    case.state = state
+
+
+def make(
+    move: Move, case: Case, *, by: User, version: int, checked: bool = False, comment: str = ""
+) -> None:
     """Move a case. `checked` is the user's word that nothing in it identifies the patient."""
     with cases.editing(case, by=by, action=move.done, version=version):
         if not move.is_open(case, by):
             if case.state in move.curators:
                 raise Refusal(f"Only a curator can {move.name} this case.")
             raise Refusal(f"A case cannot be {move.done} from “{case.get_state_display()}”.")
-        if move.to == State.PUBLISHED:
-            if not checked:
-                raise Refusal("To publish, confirm that nothing identifies the patient.")
-            descriptions.check_identity(case, descriptions.current(case))
-        case.state = move.to
+        if move.to == State.PUBLISHED and not checked:
+            raise Refusal("To publish, confirm that nothing identifies the patient.")
+        if move.needs_reason(case, by) and not comment:
+            raise Refusal(f"Tell the author why the case is {move.done}.")
+        enter(case, move.to)
+        comments.add(case, comment, by=by, moved_to=move.to if move.takes_reason else "")
 
 
 def save_and_move(
@@ -75,14 +92,17 @@ def save_and_move(
     by: User,
     version: int,
     checked: bool = False,
+    comment: str = "",
     action: str = "edited",
 ) -> None:
-    """Do both or neither."""
+    """Save, move and comment: all or nothing."""
     with transaction.atomic():
         changes.bump()
         descriptions.save(case, description, by=by, version=version, action=action)
         if move and case.state != move.to:
-            make(move, case, by=by, version=case.version, checked=checked)
+            make(move, case, by=by, version=case.version, checked=checked, comment=comment)
+        elif comment:
+            comments.add(case, comment, by=by)
 
 
 def next_in_review(after: Case) -> Case | None:
@@ -97,29 +117,3 @@ def erasable_by(user: User) -> QuerySet[Case]:
         return editable
     seen = Revision.objects.filter(case=OuterRef("pk"), snapshot__state=State.PUBLISHED.value)
     return editable.exclude(Exists(seen))
-
-
-def erase_series(case: Case, series_id: int, *, by: User) -> None:
-    """Destroy one series, such as a dose report that came with the study."""
-    with cases.editing(case, by=by, action="erased a series"):
-        series = case.images.filter(series=series_id)
-        _strike_from_history(case, {str(token) for token in series.values_list("token", flat=True)})
-        case.series.filter(pk=series_id).delete()
-        if not case.images.searched().exists():
-            raise Refusal("This series holds the only key images. Pick another one first.")
-        AuditEntry.objects.create(user=by, action="erased a series", case_token=case.token)
-        transaction.on_commit(erasure.empty_log, robust=True)
-
-
-def _strike_from_history(case: Case, tokens: set[str]) -> None:
-    """Revisions hold each image's caption and outlines."""
-    for revision in case.revisions.all():
-        for token in tokens:
-            revision.snapshot["images"].pop(token, None)
-        revision.save(update_fields=["snapshot"])
-
-
-def comment(case: Case, text: str, *, by: User) -> Comment:
-    if repeats_identity(case, text):
-        raise Refusal("Remove the patient’s name or number from the comment.")
-    return Comment.objects.create(case=case, author=by, text=text)

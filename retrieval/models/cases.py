@@ -2,7 +2,7 @@
 
 import secrets
 import uuid
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
 from django.db import models
@@ -14,6 +14,10 @@ from cbir_site.models import User
 from retrieval.models.labels import Labels, Pathology
 from retrieval.models.vocabulary import MAX_NAME, Diagnosis, ImageType
 
+if TYPE_CHECKING:
+    from retrieval.models.curation import Comment
+
+MAX_TAGS = 30
 OLDEST_AGE = 90  # stands for "90 or more": a greater age could identify someone
 
 
@@ -165,6 +169,14 @@ class Case(models.Model):
         # After a merge of two terms, two rows may name the same one.
         named = (other.term for other in self.other_diagnoses.all() if other.role == role)
         return list(dict.fromkeys(named))
+
+    @property
+    def reason(self) -> "Comment | None":
+        """Why it was withdrawn or sent back to draft, for as long as it stays so."""
+        if self.state not in (State.DRAFT, State.WITHDRAWN):
+            return None
+        standing = (each for each in self.comments.all() if each.stands)
+        return next((each for each in standing if each.moved_to == self.state), None)
 
     @property
     def age_label(self) -> str:

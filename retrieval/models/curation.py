@@ -30,7 +30,8 @@ class ConfirmedLabel(models.Model):
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="confirmed_labels")
     field = models.CharField(max_length=20)
-    label = models.BigIntegerField()  # as the search index numbers it
+    #: A term's id; or 0 and 1 for no tumour and tumour, and for benign and malignant.
+    label = models.BigIntegerField()
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     at = models.DateTimeField(auto_now_add=True)
 

@@ -5,11 +5,13 @@ from typing import Any
 from django import forms
 
 from retrieval.models import ImageType
-from retrieval.models.vocabulary import MAX_NAME
+from retrieval.models.cases import MAX_TAGS
 
 CHECKED = "I have checked the images and text: nothing identifies the patient"
 TUMOUR = {"True": True, "False": False, "": None}
 TUMOUR_CHOICES = [("True", "Yes"), ("False", "No"), ("", "Unknown")]
+UNREADABLE = "The page sent something that could not be read. Copy your text, and reload it."
+MAX_TAG = 100
 
 
 class Prose(forms.CharField):
@@ -22,13 +24,34 @@ class Prose(forms.CharField):
         return super().to_python(value and value.replace("\r\n", "\n"))
 
 
+class TagsField(forms.CharField):
+    """Words between commas. It cleans to a list without repeats."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        tags: dict[str, str] = {}
+        for typed in super().clean(value).split(","):
+            if tag := " ".join(typed.split()):
+                tags.setdefault(tag.casefold(), tag)
+        if len(tags) > MAX_TAGS or any(len(tag) > MAX_TAG for tag in tags.values()):
+            raise forms.ValidationError(
+                f"Give at most {MAX_TAGS} tags, between commas, each of up to {MAX_TAG} characters."
+            )
+        return list(tags.values())
+
+
 class HiddenJSON(forms.Field):
     """A list or a mapping that the page's script keeps."""
 
     widget = forms.HiddenInput
 
-    def __init__(self, container: type[list[Any] | dict[str, Any]]) -> None:
-        super().__init__(required=False)
+    def __init__(self, container: type[list[Any] | dict[str, Any]], **options: Any) -> None:
+        super().__init__(required=False, **options)
         self.container = container
 
     def prepare_value(self, value: Any) -> Any:
@@ -39,7 +62,27 @@ class HiddenJSON(forms.Field):
             parsed = json.loads(value) if value else self.container()
             if isinstance(parsed, self.container):
                 return parsed
-        raise forms.ValidationError("The marks could not be read. Reload the page.")
+        raise forms.ValidationError(UNREADABLE)
+
+
+class Rows(HiddenJSON):
+    """A list of rows, each with a key of its own. A form cleans each row."""
+
+    def __init__(self, row: type[forms.Form], most: int, **options: Any) -> None:
+        super().__init__(list, **options)
+        self.row, self.most = row, most
+
+    def clean(self, value: Any) -> list[dict[str, Any]]:
+        given = super().clean(value)
+        if len(given) > self.most:
+            raise forms.ValidationError(f"A case may have at most {self.most}.")
+        if not all(isinstance(each, dict) for each in given):
+            raise forms.ValidationError(UNREADABLE)
+        rows = [self.row(each) for each in given]
+        for row in rows:
+            for problems in row.errors.as_data().values():
+                raise problems[0]
+        return list({row.cleaned_data["key"]: row.cleaned_data for row in rows}.values())
 
 
 def type_names() -> list[tuple[str, str]]:
@@ -48,8 +91,3 @@ def type_names() -> list[tuple[str, str]]:
 
 def number_field() -> forms.IntegerField:
     return forms.IntegerField(widget=forms.HiddenInput, min_value=0, max_value=2**31 - 1)
-
-
-def diagnosis_field() -> forms.CharField:
-    completing = forms.TextInput({"list": "diagnoses", "autocomplete": "off"})
-    return forms.CharField(required=False, max_length=MAX_NAME, widget=completing)

@@ -1,33 +1,22 @@
-"""One case: its editor, comments, history and erasure."""
+"""The editor. Each of its buttons first saves all that was typed."""
 
+from collections import defaultdict
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_http_methods
 
 from cbir_site.access import Request, teachers_only
-from retrieval.archive import erasure
 from retrieval.archive.cases import EditConflict
-from retrieval.curation import descriptions, history, workflow
-from retrieval.curation.forms.editor import CaseForm, CommentForm, RestoreForm
+from retrieval.curation import actions, comments, descriptions, history, merging, workflow
+from retrieval.curation.forms.editor import CaseForm
 from retrieval.engine.errors import Refusal
-from retrieval.index.probe import Probe
-from retrieval.intake.duplicates import duplicates
-from retrieval.models import Case, Diagnosis, State
-from retrieval.search import service
-
-SIMILAR_CASES = 5
-
-
-def _editable(request: Request, token: UUID) -> Case:
-    return get_object_or_404(Case.objects.editable_by(request.user), token=token)
-
-
-def _form_for(case: Case, description: descriptions.Description) -> CaseForm:
-    return CaseForm(initial=description | {"version": case.version})
+from retrieval.models import Case, Image, Series, State
 
 
 @teachers_only
@@ -38,12 +27,12 @@ def edit(request: Request, token: UUID) -> HttpResponse:
         if not Case.objects.editable_by(request.user).filter(pk=case.pk).exists():
             messages.info(request, "Only a curator can change this case.")
             return redirect(case)
-        return _editor(request, case, _form_for(case, descriptions.current(case)))
+        return _editor(request, case, CaseForm(case=case, initial={"image": request.GET.get("image")}))
 
     # If a curator has published it meanwhile, saving refuses, and the author keeps what they typed.
     if not request.user.is_curator:
         get_object_or_404(request.user.cases, pk=case.pk)
-    form = CaseForm(request.POST)
+    form = CaseForm(request.POST, case=case)
     if form.is_valid():
         try:
             return _save(request, case, form)
@@ -54,120 +43,80 @@ def edit(request: Request, token: UUID) -> HttpResponse:
 
 
 def _save(request: Request, case: Case, form: CaseForm) -> HttpResponse:
-    user, chosen = request.user, form.cleaned_data
-    new_term = chosen["diagnosis"] and not Diagnosis.objects.named(chosen["diagnosis"])
+    chosen, version = form.cleaned_data, case.version
     try:
         workflow.save_and_move(
             case,
             form.description,
             chosen["move"],
-            by=user,
+            by=request.user,
             version=descriptions.latest_alike(case, chosen["version"]),
             checked=chosen["checked"],
+            comment=chosen["comment"],
         )
     except EditConflict:
         return _conflict(request, case, form)
-    if new_term:
-        messages.info(request, f"“{case.diagnosis}” is new, and was added to the vocabulary.")
-    messages.success(request, f"The case is {chosen['move'].done if chosen['move'] else 'saved'}.")
-    return redirect("curation:edit", case.token)
+    for new in form.new_wordings:
+        messages.info(request, f"“{new.text}” was added to the vocabulary.")
+    action, then = request.POST.get("action"), request.POST.get("then")
+    if case.version != version or not (action or then):
+        done = chosen["move"].done if chosen["move"] else "saved"
+        messages.success(request, f"The case is {done}.")
+    if action:
+        try:
+            messages.success(request, actions.perform(action, case, chosen["image"], by=request.user))
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+    if then and url_has_allowed_host_and_scheme(then, allowed_hosts=None) and then.startswith("/"):
+        return redirect(then)
+    return _reopen(case, chosen["image"])
+
+
+def _reopen(case: Case, image: UUID | None) -> HttpResponse:
+    return redirect(reverse("curation:edit", args=[case.token], query={"image": image} if image else None))
 
 
 def _conflict(request: Request, case: Case, form: CaseForm) -> HttpResponse:
     """Save nothing. Show the other person's changes, and both edits combined in the form."""
-    seen = form.cleaned_data["version"]
-    base, theirs = descriptions.at_version(case, seen), descriptions.current(case)
-    move = form.cleaned_data["move"]
-    if form.description == theirs and (not move or move.to == case.state):  # sent twice
-        return redirect("curation:edit", case.token)
-    combined = _form_for(case, descriptions.merged(base, form.description, theirs))
-    return _editor(request, case, combined, rivals=history.revisions(case, since=seen))
+    chosen = form.cleaned_data
+    base, theirs = descriptions.at_version(case, chosen["version"]), descriptions.current(case)
+    move = chosen["move"]
+    is_repeat = form.description == theirs and (not move or move.to == case.state)
+    if is_repeat and "action" not in request.POST:
+        comments.add(case, chosen["comment"], by=request.user)
+        return _reopen(case, chosen["image"])
+    kept = {field: chosen[field] for field in ["comment", "new_terms", "image"]}
+    combined = CaseForm(case=case, initial=merging.merged(base, form.description, theirs) | kept)
+    return _editor(request, case, combined, rivals=history.revisions(case, since=chosen["version"]))
 
 
 def _editor(request: Request, case: Case, form: CaseForm, **extra: Any) -> HttpResponse:
-    moves = workflow.moves_for(case, request.user)
+    user, images = request.user, list(case.images.all())
+    moves = workflow.moves_for(case, user)
     context = {
         "case": case,
         "form": form,
-        "images": list(case.images.all()),
+        "images": images,
+        "start": next((each for each in images if str(each.token) == str(form["image"].value())), None),
+        "stacks": _stacks(case, images),
         "masked": case.state != State.PUBLISHED and case.origins.filter(masked__gt=0).exists(),
-        "moves": moves,
+        "moves": [(move, move.needs_reason(case, user)) for move in moves],
         "publishes": any(move.to == State.PUBLISHED for move in moves),
-        "erasable": workflow.erasable_by(request.user).filter(pk=case.pk).exists(),
-        "diagnoses": Diagnosis.objects.all(),
+        "erasable": workflow.erasable_by(user).filter(pk=case.pk).exists(),
+        "comments": case.comments.select_related("author"),
         "revisions": history.revisions(case),
-        "next_in_review": request.user.is_curator and workflow.next_in_review(case),
+        "next_in_review": user.is_curator and workflow.next_in_review(case),
     }
-    return render(request, "curation/edit.html", context | _comments(case, CommentForm()) | extra)
+    return render(request, "curation/edit.html", context | extra)
 
 
-@teachers_only
-@require_safe
-def similar(request: Request, token: UUID) -> HttpResponse:
-    """The editor loads this after itself, since a new case's features may still be due."""
-    case = _editable(request, token)
-    context: dict[str, Any] = {"case": case}
-    try:
-        context["duplicates"] = duplicates(case, request.user)
-        # An outlined key image first: it is the one that shows the disease.
-        if image := case.images.searched().order_by("-region", "series__position", "frame").first():
-            results = service.search(Probe.of_image(image), user=request.user, top=SIMILAR_CASES)
-            context |= {"image": image, "hits": results.hits}
-    except Refusal as refusal:
-        context["problem"] = str(refusal)
-    return render(request, "curation/similar.html", context)
-
-
-@teachers_only
-@require_POST
-def comment(request: Request, token: UUID) -> HttpResponse:
-    case, form = _editable(request, token), CommentForm(request.POST)
-    if form.is_valid():
-        try:
-            workflow.comment(case, form.cleaned_data["text"], by=request.user)
-            form = CommentForm()
-        except Refusal as refusal:
-            form.add_error("text", str(refusal))
-    return render(request, "curation/comments.html", _comments(case, form))
-
-
-def _comments(case: Case, form: CommentForm) -> dict[str, Any]:
-    return {"case": case, "comments": case.comments.select_related("author"), "comment_form": form}
-
-
-@teachers_only
-@require_POST
-def restore(request: Request, token: UUID) -> HttpResponse:
-    case, form = _editable(request, token), RestoreForm(request.POST)
-    try:
-        if not form.is_valid():
-            raise Refusal("Choose a version to restore.")
-        descriptions.restore(case, by=request.user, **form.cleaned_data)
-        messages.success(request, f"Version {form.cleaned_data['number']} is restored.")
-    except Refusal as refusal:
-        messages.error(request, f"Nothing was restored. {refusal}")
-    return redirect("curation:edit", case.token)
-
-
-@teachers_only
-@require_http_methods(["GET", "HEAD", "POST"])
-def erase(request: Request, token: UUID) -> HttpResponse:
-    case = get_object_or_404(workflow.erasable_by(request.user), token=token)
-    # A key image stands for its series, if it has one.
-    covers = {
-        image.series_id: image
-        for image in case.images.order_by("series__position", "is_key", "frame")
-    }
-    part = request.POST.get("part") if request.POST.get("understood") else None
-    if part == "all":
-        erasure.erase([case], by=request.user)
-        messages.success(request, "The case is erased.")
-        return redirect("curation:home")
-    if cover := next((one for one in covers.values() if str(one.token) == part), None):
-        try:
-            workflow.erase_series(case, cover.series_id or 0, by=request.user)
-            messages.success(request, "The series is erased.")
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-        return redirect("curation:edit", case.token)
-    return render(request, "curation/erase.html", {"case": case, "covers": covers.values()})
+def _stacks(case: Case, images: list[Image]) -> list[tuple[Series, Image, int]]:
+    """Return each series, with the image that stands for it and how many it has."""
+    stacks = defaultdict(list)
+    for image in images:
+        stacks[image.series_id].append(image)
+    return [
+        (each, next((one for one in stack if one.is_key), stack[len(stack) // 2]), len(stack))
+        for each in case.series.all()
+        if (stack := stacks[each.pk])
+    ]
