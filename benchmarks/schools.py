@@ -124,7 +124,8 @@ def _submit(student: User, teacher: User, case: Case) -> None:
     answer = {"tumour": True, "diagnosis": case.title}
     image = _upload(student, case)
     submission = submissions.commit(image, student=student, answer=answer, mark=[], no_lesion=False)
-    submissions.share(submission, teacher=teacher, text="What is it?")
+    submissions.share(submission, teacher=teacher)
+    submissions.write(submission, author=student, text="What is it?")
 
 
 def _days(least: float, most: float) -> timedelta:
@@ -161,7 +162,7 @@ def _pages(classroom: Classroom) -> dict[str, tuple[User, str]]:
     submitted = student.submissions.earliest("pk").image.token
     asked, answered = (practice.ask(student, Pool.of(student)).question for _ in range(2))
     unsure = dict.fromkeys(["lesion", "nature", "diagnosis"], DONT_KNOW) | {"confidence": 25}
-    if (form := AnswerForm(answered, unsure)).is_valid():
+    if (form := AnswerForm(answered, unsure, student=student)).is_valid():
         answers.record(form, student=student, is_practice=True)
     playlist = Playlist.objects.earliest("pk").token
     theirs: list[tuple[str, str, list[object]]] = [

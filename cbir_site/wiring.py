@@ -60,6 +60,7 @@ _SAVED = "django.db.models.signals.post_save"
 _DELETED = "django.db.models.signals.post_delete"
 _CASES_CHANGED = "retrieval.archive.signals.cases_changed"
 _CASES_ERASING = "retrieval.archive.signals.cases_erasing"
+_TERMS_ERASED = "retrieval.archive.signals.terms_erased"
 _DEMO_LOADED = "retrieval.demo.signals.demo_loaded"
 _STUDENT_JOINED = "teaching.classes.enrolment.student_joined"
 _STUDENT_LEAVING = "teaching.classes.enrolment.student_leaving"
@@ -80,6 +81,7 @@ RECEIVERS = [
     Receiver(_CASES_CHANGED, "teaching.questions.receivers.follow_history"),
     Receiver(_CASES_ERASING, "teaching.playlists.receivers.drop_demo_playlist"),
     Receiver(_CASES_ERASING, "teaching.questions.receivers.forget_patient"),
+    Receiver(_TERMS_ERASED, "teaching.questions.receivers.forget_terms"),
     Receiver(_DEMO_LOADED, "teaching.playlists.receivers.add_demo_playlist"),
     Receiver(_SAVING, "teaching.progress.receivers.count_practice", "teaching.Attempt"),
     Receiver(_SAVED, "teaching.progress.receivers.count_practice", "teaching.Attempt"),

@@ -1,4 +1,4 @@
-// Keeps the lesion's buttons in step with the mark on the image, and gives the pages their keys.
+// Keeps an answer's buttons in step with its mark and its typed words, and gives the pages their keys.
 
 document.addEventListener("change", ({ target }) => {
   const form = target.closest("form[data-answer]");
@@ -11,7 +11,16 @@ document.addEventListener("change", ({ target }) => {
     mark.dispatchEvent(new Event("change", { bubbles: true }));
   }
   const unplaced = marked.checked && !mark.value;
-  marked.setCustomValidity(unplaced ? "Mark the lesion on the image." : "");
+  marked.setCustomValidity(unplaced ? "Mark the abnormality on the image." : "");
+});
+
+// An option and typed words are alternatives, and a query about the words ends when they change.
+document.addEventListener("input", ({ target }) => {
+  const form = target.closest("form[data-answer]");
+  const typed = form?.elements.typed;
+  if (target === typed) for (const option of form.querySelectorAll(".options input")) option.checked = false;
+  else if (typed && target.name === "diagnosis") typed.value = "";
+  if (["typed", "diagnosis"].includes(target.name)) form?.querySelector(".unknown-wording")?.remove();
 });
 
 const TYPED_INTO = "textarea, select, input:not([type=radio])";

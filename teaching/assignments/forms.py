@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.utils import timezone
+from django.utils.formats import date_format
 
 from cbir_site.models import User
 from teaching.models.assignments import Assignment
@@ -55,8 +56,14 @@ class AssignmentForm(forms.ModelForm[Assignment]):
         return self.instance.sittings.filter(answered__gt=0).exists()
 
 
+class ClassField(forms.ModelChoiceField[Classroom]):
+    def label_from_instance(self, obj: Classroom) -> str:
+        """This year's class may have last year's name."""
+        return f"{obj} (made {date_format(timezone.localtime(obj.created_at), 'j M Y')})"
+
+
 class NewAssignmentForm(AssignmentForm):
-    classroom = forms.ModelChoiceField(
+    classroom = ClassField(
         Classroom.objects.none(), label="Class", to_field_name="token", empty_label=None
     )
     playlist = forms.ModelChoiceField(

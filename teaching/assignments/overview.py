@@ -12,7 +12,7 @@ from teaching.assignments.standing import Standing
 from teaching.classes.access import roster
 from teaching.models.assignments import Assignment, Item, Sitting
 from teaching.models.attempts import Attempt
-from teaching.models.classes import Classroom
+from teaching.models.classes import Classroom, Membership
 from teaching.reach import case_among
 
 
@@ -24,6 +24,16 @@ class Entry:
     #: None if its case is out of the reader's reach.
     image: Image | None
     attempt: Attempt | None
+
+    @property
+    def is_done(self) -> bool:
+        """Confidence is asked last, so an answer without it was left part of the way through."""
+        return bool(self.attempt and self.attempt.confidence)
+
+    @property
+    def typed(self) -> str:
+        said = self.attempt.diagnosis if self.attempt else ""
+        return "" if said in self.item.question.options else said
 
 
 def standings(student: User) -> list[Standing]:
@@ -57,10 +67,38 @@ def entries(assignment: Assignment, within: QuerySet[Case], student: User | None
     covers = {image.case_id: image for image in images.only("case", "token", "file_id").reverse()}
     attempts = student.attempts.filter(question__item__assignment=assignment) if student else []
     answers = {attempt.question_id: attempt for attempt in attempts}
+    for item in items:
+        if attempt := answers.get(item.question_id):
+            attempt.question = item.question
     return [
         Entry(item, covers.get(item.question.case_id), answers.get(item.question_id))
         for item in items
     ]
+
+
+def overruled(assignment: Assignment, student: User) -> list[int]:
+    """Return the numbers of the questions on which the teacher chose the student's marks."""
+    chosen = student.attempts.filter(score_by_rule__isnull=False).values("question")
+    return list(assignment.items.filter(question__in=chosen).values_list("number", flat=True))
+
+
+def own_words(item: Item) -> list[tuple[Membership, Attempt]]:
+    """Return the answers that were typed and not chosen, those that earned least first."""
+    typed = item.question.attempts.exclude(diagnosis__in=["", *item.question.options])
+    attempts = {attempt.student_id: attempt for attempt in typed}
+    members = roster(item.assignment.classroom).filter(student__in=typed.values("student"))
+    found = [
+        (member, attempts[member.student_id]) for member in members if member.student_id in attempts
+    ]
+    return sorted(found, key=lambda pair: (pair[1].score, pair[1].diagnosis.casefold()))
+
+
+def shut_out(assignment: Assignment) -> QuerySet[Sitting]:
+    """Return the sittings of the students who saw the answers before it was opened again."""
+    if assignment.has_closed:
+        return assignment.sittings.none()
+    students = assignment.classroom.memberships.values("student")
+    return assignment.sittings.filter(saw_answers=True, student__in=students)
 
 
 def gradebook(classroom: Classroom) -> Iterator[list[object]]:

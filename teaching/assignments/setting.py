@@ -14,7 +14,7 @@ from retrieval.models import Case, State
 from teaching.models.assignments import Assignment, Item, Sitting
 from teaching.models.attempts import Attempt, Question
 from teaching.progress import tallies
-from teaching.questions import answers, building
+from teaching.questions import answers, building, marking
 
 
 def create(assignment: Assignment, cases: Sequence[Case]) -> int:
@@ -93,6 +93,15 @@ def regrade(item: Item) -> int:
         item.save(update_fields=["regraded"])
         add_up(item.assignment, item.assignment.sittings.all())
     return moved
+
+
+def overrule(item: Item, student: User, marks: float | None, reason: str) -> None:
+    """Give one answer other marks than the rule does or, given None, the rule's again."""
+    with tallies.changing(item.assignment.classroom, Q(student=student, question=item.question)):
+        attempt = Attempt.objects.get(student=student, question=item.question_id)
+        marking.overrule(attempt, marks, reason)
+        attempt.save()
+        add_up(item.assignment, item.assignment.sittings.filter(student=student))
 
 
 def void(item: Item, *, voided: bool = True) -> None:

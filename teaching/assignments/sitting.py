@@ -5,6 +5,7 @@ from django.db.models import Q
 
 from cbir_site.models import User
 from retrieval.engine.errors import Refusal
+from retrieval.models import Case
 from teaching.assignments import setting, standing
 from teaching.models.assignments import Assignment, Item
 from teaching.progress import tallies
@@ -23,6 +24,8 @@ def answer(item: Item, form: AnswerForm, student: User) -> None:
             raise Refusal("This assignment no longer takes answers, so that one was not saved.")
         if item.void:
             raise Refusal("Your teacher has voided that question, so it needs no answer.")
+        if not Case.objects.published().filter(pk=form.question.case_id or 0).exists():
+            raise Refusal("That case has been withdrawn, so your answer was not saved.")
         answers.record(form, student=student, is_practice=False, replace=True)
         assignment.sittings.get_or_create(student=student)
         setting.add_up(assignment, assignment.sittings.filter(student=student))

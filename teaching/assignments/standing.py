@@ -28,6 +28,11 @@ class Standing:
         return not finished and self.assignment.opens_at <= timezone.now() < self.closes_at
 
     @property
+    def is_shut_out(self) -> bool:
+        """Has it been opened again for others since this student saw the answers?"""
+        return self.sitting.saw_answers and not self.assignment.is_released
+
+    @property
     def percent(self) -> float:
         return 100 * self.sitting.mark / self.out_of if self.out_of else 0
 

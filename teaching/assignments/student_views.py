@@ -9,12 +9,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from cbir_site.access import Request
+from retrieval.engine.errors import Refusal
 from retrieval.models import Case
 from retrieval.models.cases import withheld_from
 from teaching.assignments import overview, sitting, standing
-from teaching.classes.access import showing_refusals
-from teaching.models.assignments import Assignment
-from teaching.questions import marking, reveal
+from teaching.classes.access import plain_text, showing_refusals
+from teaching.models.assignments import Assignment, Item
+from teaching.questions import marking, own_words, reveal
 from teaching.questions.forms import AnswerForm
 
 
@@ -39,10 +40,13 @@ def assignment_page(request: Request, token: UUID) -> HttpResponse:
     context = {"assignment": assignment, "standing": own, "rule": marking.RULE}
     if own.can_answer:
         entries = overview.entries(assignment, Case.objects.published(), request.user)
-        waiting = [e for e in entries if e.image and not e.item.void and not e.attempt]
-        context |= {"entries": entries, "waiting": waiting}
+        waiting = [e for e in entries if e.image and not e.item.void and not e.is_done]
+        unknown = [e for e in entries if own_words.is_unknown(e.typed, request.user)]
+        context |= {"entries": entries, "waiting": waiting, "unknown": unknown}
     else:
         context["changed"] = assignment.items.exclude(void=False, regraded=False)
+        if assignment.is_released:
+            context["overruled"] = overview.overruled(assignment, request.user)
     return render(request, "assignments/assignment.html", context)
 
 
@@ -58,15 +62,46 @@ def question(request: Request, token: UUID, number: int) -> HttpResponse:
             messages.error(request, "That question no longer takes answers: yours was not saved.")
         return redirect(assignment)
     data = request.POST if request.method == "POST" else None
-    form = AnswerForm(entry.item.question, data, attempt=entry.attempt)
-    if form.is_valid():
-        with showing_refusals(request):
+    form = AnswerForm(entry.item.question, data, student=request.user, attempt=entry.attempt)
+    try:
+        if form.is_valid():
             sitting.answer(entry.item, form, request.user)
-            if later := [e for e in entries if e.item.number > number and not e.attempt]:
-                return redirect("assignments:question", token, later[0].item.number)
+            later = [e.item.number for e in entries if e.item.number > number and not e.is_done]
+            return (
+                redirect("assignments:question", token, later[0]) if later else redirect(assignment)
+            )
+        if form.is_bound:
+            _save_draft(request, entry.item)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
         return redirect(assignment)
     context = {"standing": own, "entries": entries, "number": number, "form": form}
     return render(request, "assignments/question.html", context | {"assignment": assignment})
+
+
+@require_POST
+def autosave(request: Request, token: UUID, number: int) -> HttpResponse:
+    """Keep an answer as far as it has got, and say so in a line of text."""
+    items = _set_for(request, token).items.select_related("question__case")
+    item = get_object_or_404(items, number=number)
+    try:
+        form = _save_draft(request, item)
+    except Refusal as refusal:
+        return plain_text(str(refusal), status=409)
+    if form.errors:
+        return plain_text("Not saved. Press Save and continue to see why.", status=400)
+    if form.unknown and request.POST.get("queried") != form.unknown:
+        return plain_text(
+            "Saved, but your words are unknown. Save and continue offers the nearest."
+        )
+    return plain_text("Saved.")
+
+
+def _save_draft(request: Request, item: Item) -> AnswerForm:
+    form = AnswerForm(item.question, request.POST, student=request.user, draft=True)
+    if form.is_valid():
+        sitting.answer(item, form, request.user)
+    return form
 
 
 @require_POST

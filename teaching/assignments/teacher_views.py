@@ -4,6 +4,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.db.models import Avg, Count, F, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -17,12 +18,19 @@ from cbir_site.spreadsheets import csv_response
 from retrieval.models import Case
 from teaching.assignments import overview, setting, standing
 from teaching.assignments.forms import AssignmentForm, ExtensionForm, NewAssignmentForm
-from teaching.classes.access import own_class, roster, roster_page, showing_refusals
+from teaching.classes.access import (
+    STUDENTS_A_PAGE,
+    own_class,
+    roster,
+    roster_page,
+    showing_refusals,
+)
 from teaching.models.assignments import Assignment, Item, Sitting
 from teaching.models.attempts import Attempt
 from teaching.playlists.editing import cases_of
 from teaching.progress import hardest
 from teaching.questions import marking, reveal
+from teaching.questions.overruling import OverruleForm
 
 _form_page = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -63,7 +71,10 @@ def edit(request: Request, token: UUID) -> HttpResponse:
     if form.is_valid():
         setting.update(form.instance)
         return redirect("assignments:manage", token)
-    return render(request, "assignments/edit.html", {"form": form, "token": token})
+    seen = form.instance.sittings.filter(saw_answers=True).count()
+    return render(
+        request, "assignments/edit.html", {"form": form, "token": token, "saw_answers": seen}
+    )
 
 
 @require_POST
@@ -103,6 +114,7 @@ def manage(request: Request, token: UUID) -> HttpResponse:
         "page": page,
         "members": [(member, by_student.get(member.student_id, Sitting())) for member in page],
         "out_of": out_of,
+        "shut_out": overview.shut_out(assignment).count(),
         "summary": assignment.sittings.filter(student__in=students, answered__gt=0).aggregate(
             begun=Count("pk"), handed_in=Count("pk", filter=Q(handed_in=True)), mean=Avg("mark")
         ),
@@ -122,6 +134,9 @@ def item_page(request: Request, token: UUID, number: int) -> HttpResponse:
         "item": item,
         "reveal": answer,
         "responses": responses,
+        "page": Paginator(overview.own_words(item), STUDENTS_A_PAGE).get_page(
+            request.GET.get("page")
+        ),
         "start": responses.most_clicked(answer.images),
     }
     return render(request, "assignments/item.html", context)
@@ -161,11 +176,36 @@ def script(request: Request, token: UUID, member: UUID) -> HttpResponse:
     context = {
         "assignment": assignment,
         "student": student,
+        "member": member,
         "standing": theirs,
         "entries": overview.entries(assignment, Case.objects.published(), student),
         "form": form,
     }
     return render(request, "assignments/script.html", context)
+
+
+@_form_page
+@teachers_only
+def answer(request: Request, token: UUID, member: UUID, number: int) -> HttpResponse:
+    """Show one student's answer to one question, and overrule its marks."""
+    item = _item(request, token, number)
+    membership = get_object_or_404(roster(item.assignment.classroom), token=member)
+    attempt = item.question.attempts.filter(student=membership.student).first()
+    if attempt is None:
+        return redirect("assignments:item", token, number)
+    form = OverruleForm(request.POST if request.method == "POST" else None, answer=attempt)
+    if form.is_valid():
+        setting.overrule(item, membership.student, **form.cleaned_data)
+        messages.success(request, "Saved. The student sees it with the answers.")
+        return redirect(request.path)
+    context = {
+        "assignment": item.assignment,
+        "item": item,
+        "member": membership,
+        "reveal": reveal.of(item.question, attempt, user=request.user),
+        "overrule_form": form,
+    }
+    return render(request, "assignments/answer.html", context)
 
 
 @require_safe

@@ -24,9 +24,7 @@ student_leaving = Signal()
 
 @transaction.atomic
 def create_class(*, name: str, teacher: User) -> Classroom:
-    """Make a class with a join link. Asked twice, as by a double click, it makes one."""
-    if existing := teacher.classes_taught.filter(name=name).first():
-        return existing
+    """Make a class with a join link. It may have the name of an earlier one."""
     classroom = Classroom.objects.create(name=name, teacher=teacher)
     renew_link(classroom, days=LINK_DAYS)
     return classroom

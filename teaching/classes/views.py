@@ -46,7 +46,10 @@ def create(request: Request) -> HttpResponse:
     if not form.is_valid():
         messages.error(request, "A class needs a name of up to 100 characters.")
         return redirect("classes:home")
-    return redirect(enrolment.create_class(name=form.cleaned_data["name"], teacher=request.user))
+    name = form.cleaned_data["name"]
+    if request.user.classes_taught.filter(name=name).exists():
+        messages.info(request, "This is a new class. Your earlier one of that name is unchanged.")
+    return redirect(enrolment.create_class(name=name, teacher=request.user))
 
 
 @require_safe

@@ -7,8 +7,13 @@ from django.db import models
 
 from cbir_site.models import User
 from retrieval.models import Case, Nature
+from teaching.models.marks import Marked, Outcome
 
 DONT_KNOW = "don't know"
+#: Progress counts all wordings that the vocabulary does not know as this one answer.
+OTHER_WORDS = "something else"
+#: Stands where the name of a diagnosis stood until it was erased.
+ERASED = "an erased diagnosis"
 
 
 class Part(models.TextChoices):
@@ -29,13 +34,6 @@ class Confidence(models.IntegerChoices):
     CERTAIN = 95, "Certain"
 
 
-class Outcome(models.TextChoices):
-    RIGHT = "right", "Right"
-    NEAR = "near", "Near miss"
-    WRONG = "wrong", "Wrong"
-    DANGEROUS = "dangerous", "Missed malignancy"
-
-
 class Question(models.Model):
     """A case as it stood when it was asked. Marking reads this row, never the case."""
 
@@ -53,7 +51,9 @@ class Question(models.Model):
 
     # Kept back until the reveal
     diagnosis = models.CharField(max_length=200, blank=True)
+    further_diagnoses = models.JSONField(default=list)
     nature = models.CharField(max_length=20, choices=Nature, blank=True)
+    must_not_miss = models.BooleanField(default=False)
     #: The outcome of choosing each option.
     outcomes = models.JSONField(default=dict)
     #: Polygons by image token.
@@ -84,7 +84,7 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
         return self.answered().filter(void=False)
 
 
-class Attempt(models.Model):
+class Attempt(Marked):
     """One student's answer. The columns that progress is drawn from need no join."""
 
     student = models.ForeignKey(User, models.CASCADE, related_name="attempts", db_index=False)
@@ -93,6 +93,7 @@ class Attempt(models.Model):
     answered_at = models.DateTimeField(null=True, blank=True)
     day = models.DateField(null=True, blank=True)  # in the site's time zone
 
+    #: An option, or the student's own words.
     diagnosis = models.CharField(max_length=200, blank=True)
     nature = models.CharField(max_length=20, choices=Nature, blank=True)
     click_x = models.FloatField(null=True, blank=True)
@@ -104,7 +105,8 @@ class Attempt(models.Model):
     #: The truth and the answer by name, as they stood.
     truth = models.CharField(max_length=200, blank=True)
     answer = models.CharField(max_length=200, blank=True)
-    outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
+    #: Blank where the question holds it, as it does for each option.
+    diagnosis_outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
     lesion_found = models.BooleanField(null=True, blank=True)  # None if it was not asked
     score = models.FloatField(default=0)  # 0 to 1
     void = models.BooleanField(default=False)
@@ -118,6 +120,10 @@ class Attempt(models.Model):
 
     def __str__(self) -> str:
         return f"{self.answer} for {self.truth}"
+
+    @property
+    def said(self) -> str:
+        return self.diagnosis if self.answer == OTHER_WORDS else self.answer
 
     @property
     def click(self) -> dict[str, object] | None:

@@ -17,6 +17,8 @@ class Review(models.Model):
     #: The case last answered. After a miss, the review is the one that looks most like it.
     case = models.ForeignKey(Case, models.SET_NULL, null=True, blank=True, related_name="+")
     missed = models.BooleanField(default=False)
+    #: Its card may count answers that were not due, so it is worked out again before its next use.
+    needs_replay = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["due"]

@@ -8,7 +8,8 @@ from django.urls import reverse
 
 from cbir_site.models import User
 from retrieval.models import Case, Image, Nature, Pathology
-from teaching.models.attempts import Confidence, Outcome
+from teaching.models.attempts import Confidence
+from teaching.models.marks import Marked
 
 MAX_TEXT = 5_000
 
@@ -27,6 +28,7 @@ class Reading(models.Model):
     tumour = models.BooleanField(null=True, blank=True)
     pathology = models.CharField(max_length=10, choices=Pathology, blank=True)
     diagnosis = models.CharField(max_length=200, blank=True)
+    further_diagnoses = models.JSONField(default=list, blank=True)
     confidence = models.PositiveSmallIntegerField(choices=Confidence, null=True, blank=True)
     reasoning = models.TextField(blank=True, max_length=MAX_TEXT)
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
@@ -54,7 +56,7 @@ class SubmissionQuerySet(models.QuerySet["Submission"]):
         return self.filter(student=user) | self.shared_with(user)
 
 
-class Submission(models.Model):
+class Submission(Marked):
     """Deleting its image deletes it."""
 
     image = models.OneToOneField(Image, models.CASCADE, related_name="submission")
@@ -70,7 +72,6 @@ class Submission(models.Model):
     unread = models.BooleanField(default=False)  # by the student
 
     #: The commitment's result, once a teacher has set the truth.
-    outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
     score = models.FloatField(null=True, blank=True)
     marks = models.JSONField(default=list, blank=True)  # part by part
     draft = models.ForeignKey(Case, models.SET_NULL, null=True, blank=True, related_name="+")

@@ -66,7 +66,7 @@ def move(playlist: Playlist, case: Case, *, beside: Case) -> None:
 
 
 def _checked(title: str) -> str:
-    title = " ".join(title.replace("\0", " ").split())
+    title = " ".join(title.split())
     if not 0 < len(title) <= LONGEST_TITLE:
         raise Refusal(f"A playlist needs a title of up to {LONGEST_TITLE} characters.")
     return title

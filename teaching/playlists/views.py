@@ -9,10 +9,10 @@ from django.views.decorators.http import require_POST, require_safe
 from cbir_site.access import Request, teachers_only
 from retrieval.engine.errors import Refusal
 from retrieval.models import Case
-from teaching.classes.access import named_or_404, showing_refusals
+from teaching.classes.access import named_or_404, plain_text, showing_refusals
 from teaching.models.playlists import Playlist
 from teaching.playlists import editing
-from teaching.questions import building
+from teaching.questions import history
 from teaching.reach import case_among
 
 FIRST_TITLE = "My playlist"
@@ -28,10 +28,6 @@ def _own(request: Request, token: UUID) -> Playlist:
 
 def _posted_case(request: Request, name: str = "case") -> Case:
     return named_or_404(Case.objects.visible_to(request.user), request.POST.get(name))
-
-
-def _refused(problem: Refusal) -> HttpResponse:
-    return HttpResponse(str(problem), content_type="text/plain; charset=utf-8", status=400)
 
 
 @require_safe
@@ -123,7 +119,7 @@ def start_collecting(request: Request) -> HttpResponse:
     try:
         editing.create(request.htmx.prompt or "", owner=request.user)
     except Refusal as problem:
-        return _refused(problem)
+        return plain_text(str(problem), status=400)
     return render(request, "teaching/search_actions.html", {"fragment": True})
 
 
@@ -136,7 +132,7 @@ def collect(request: Request) -> HttpResponse:
     try:
         editing.add(playlist, case)
     except Refusal as problem:
-        return _refused(problem)
+        return plain_text(str(problem), status=400)
     return render(request, "playlists/collected.html", {"playlist": playlist})
 
 
@@ -157,8 +153,8 @@ def present(request: Request, token: UUID) -> HttpResponse:
         "playlist": playlist,
         "case": case,
         "images": case.images.all(),
-        "patient": building.patient_in_words(case),
-        "history": building.history_without_answer(case),
+        "patient": history.patient_in_words(case),
+        "history": history.without_answer(case),
         "number": number,
         "total": len(order),
         "revealed": "answer" in request.GET,

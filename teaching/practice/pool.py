@@ -1,48 +1,54 @@
 """The cases that a student has chosen to practise on."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Self
 
-import numpy as np
+from django.db.models import Count, Exists, OuterRef
 
 from cbir_site.models import User
-from retrieval import index
-from retrieval.engine.types import Ints, Mask
-from retrieval.index.catalogue import Catalogue
-from retrieval.index.columns import UNKNOWN
-from retrieval.search.strainers import Funnel, Strainers, strain
-from teaching.questions import neighbours
+from retrieval.engine.batching import batches
+from retrieval.models import Case, Diagnosis, Nature
+from retrieval.models.names import fold
+from retrieval.search.casesets import CaseSet, Kind
+from retrieval.search.strainers import Strainers
+from teaching.questions.building import is_askable
 
 _MOST_TOPICS = 12
 
 
 @dataclass(frozen=True)
 class Pool:
-    catalogue: Catalogue
-    #: By case row; see `neighbours.labels`.
-    labels: Ints
-    funnel: Funnel
+    cases: CaseSet
 
     @classmethod
-    def of(cls, student: User, *, type: str = "", topic: str = "") -> "Pool":
+    def of(cls, student: User, *, type: str = "", topic: str = "") -> Self:
         """A topic is keywords, as on the search page."""
-        catalogue = index.current()
-        labels = neighbours.labels(catalogue)
-        askable = neighbours.open_cases(catalogue, student) & (labels != UNKNOWN)
-        return cls(catalogue, labels, strain(catalogue, Strainers(type=type, where=topic), askable))
+        cases = CaseSet.open_to(student)
+        askable = cases.of_kinds(filter(is_askable, cases.kinds()))
+        return cls(askable.strained(Strainers(type=type, where=topic)))
 
-    @property
-    def cases(self) -> Mask:
-        return self.funnel.candidates
 
-    @cached_property
-    def codes(self) -> dict[str, int]:
-        return neighbours.label_codes(self.catalogue, self.cases)
+def kinds_by_label(cases: CaseSet, labels: Iterable[str]) -> dict[str, list[Kind]]:
+    """Return those of the labels of reviews that some of the cases have."""
+    wanted = set(labels)
+    names: dict[int, str] = {}
+    for batch in batches(map(fold, wanted)):
+        names.update(Diagnosis.objects.filter(key__in=batch).values_list("pk", "name"))
+    found = defaultdict(list)
+    for kind in cases.kinds():
+        term = kind.diagnosis_id
+        label = names.get(term, "") if term else Nature.of(kind.tumour, kind.pathology)
+        if label in wanted:
+            found[label].append(kind)
+    return dict(found)
 
-    def topics(self) -> list[str]:
-        """Return the families with several diagnoses here. A lone one would be its own answer."""
-        terms = self.catalogue.vocabulary.diagnoses
-        held = np.unique(self.labels[self.funnel.allowed]).tolist()
-        parents = [terms[code].parent_id or 0 for code in held if code in terms]
-        families = {terms[pk].name for pk in parents if pk in terms and parents.count(pk) > 1}
-        return sorted(families)[:_MOST_TOPICS]
+
+def topics(student: User) -> list[str]:
+    """Return the families with most diagnoses to ask. A lone one would be its own answer."""
+    cases = Case.objects.visible_to(student).published().filter(diagnosis=OuterRef("pk"))
+    held = Diagnosis.objects.filter(Exists(cases), parent__is_normal=False)
+    families = held.values("parent__name").annotate(size=Count("pk")).filter(size__gt=1)
+    largest = families.order_by("-size", "parent__name")[:_MOST_TOPICS]
+    return sorted(largest.values_list("parent__name", flat=True))

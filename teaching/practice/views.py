@@ -17,10 +17,12 @@ from cbir_site.models import User
 from retrieval.engine.errors import Refusal
 from retrieval.models import Case, Image
 from retrieval.models.cases import withheld_from
-from teaching.models.attempts import Attempt, Outcome
+from retrieval.search.strainers import Strainers
+from teaching.models.attempts import Attempt
+from teaching.models.marks import Outcome
 from teaching.models.practice import Review
 from teaching.practice import scheduling, services
-from teaching.practice.pool import Pool
+from teaching.practice.pool import Pool, topics
 from teaching.questions import reveal
 from teaching.questions.forms import AnswerForm
 from teaching.reach import case_among
@@ -42,8 +44,9 @@ def home(request: Request) -> HttpResponse:
     recent = list(answered.select_related("question").order_by("-answered_at")[:_RECENT])
     coming = Review.objects.filter(student=student, due__gt=timezone.now())
     context = {
-        "pool": pool,
-        "types": pool.funnel.options("type"),
+        "total": len(pool.cases),
+        "topics": topics(student),
+        "types": pool.cases.type_counts(Strainers()),
         "choice": request.session.get(_CHOICE, {}),
         "due": len(scheduling.due(student, pool)),
         "next_due": coming.values_list("due", flat=True).first(),
@@ -94,7 +97,8 @@ def attempt(request: Request, token: UUID) -> HttpResponse:
     if question.is_outdated or not (case := open_cases.filter(pk=question.case_id or 0).first()):
         messages.info(request, "That case has changed or is not available now, so here is another.")
         return redirect("practice:next")
-    form = AnswerForm(question, request.POST if request.method == "POST" else None)
+    data = request.POST if request.method == "POST" else None
+    form = AnswerForm(question, data, student=request.user)
     if form.is_valid():
         services.answer(form, student=request.user, case=case)
         return redirect("practice:attempt", token)

@@ -9,7 +9,6 @@ from django.db.models import F, Max, Prefetch, QuerySet
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
-from retrieval import index
 from retrieval.models import Case, Image
 from retrieval.viewing import charts
 from teaching.models.attempts import Attempt
@@ -17,7 +16,7 @@ from teaching.models.classes import Classroom
 from teaching.models.progress import Facet
 from teaching.progress import tallies
 from teaching.progress.tallies import Score
-from teaching.questions import options
+from teaching.questions.names import present_names
 
 _SHOWN = 9
 _AT_A_TIME = 40  # some will have been withdrawn or erased
@@ -69,9 +68,8 @@ def responses(attempts: QuerySet[Attempt]) -> Responses:
         for _, x, y, image, found in rows
         if image
     ]
-    catalogue, answers = index.current(), Counter[str]()
-    for answer, students in Counter(row[0] for row in rows).items():
-        answers[options.present_name(catalogue, answer)] += students
+    names = present_names(row[0] for row in rows)
+    answers = Counter(names[row[0]] for row in rows)
     bars = [charts.Bar(capfirst(answer), students) for answer, students in answers.most_common(8)]
     chart = charts.bars("Answers given", bars, maximum=len(rows), unit="")
     return Responses(len(rows), points, sum(point["kind"] == "hit" for point in points), chart)

@@ -4,21 +4,21 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cache, partial
+from itertools import pairwise
 
-import numpy as np
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
-from retrieval.index.catalogue import Catalogue
+from retrieval.search.casesets import CaseSet
 from retrieval.viewing import charts
-from teaching.models.attempts import DONT_KNOW, Confidence
+from teaching.models.attempts import DONT_KNOW, OTHER_WORDS, Confidence
 from teaching.models.practice import Review
 from teaching.models.progress import Facet
+from teaching.practice.pool import kinds_by_label
 from teaching.progress.tallies import Counts, Score
-from teaching.questions import neighbours, options
+from teaching.questions.names import present_names
 
 _MOST_POINTS = 15
 _MOST_BARS = 12
@@ -76,7 +76,7 @@ def confusions(counts: Counts) -> SafeString | None:
         {
             (truth, answer): score.answers - score.right
             for (truth, answer), score in sorted(pairs.items())
-            if answer not in (truth, DONT_KNOW) and score.right < score.answers
+            if answer not in (truth, DONT_KNOW, OTHER_WORDS) and score.right < score.answers
         }
     )
     names: set[str] = set()
@@ -102,29 +102,32 @@ def calibration(counts: Counts) -> SafeString:
     return charts.bars("Confidence against accuracy", bars, reference_label="stated confidence")
 
 
-def renamed(counts: Counts, catalogue: Catalogue) -> Counts:
+def renamed(counts: Counts) -> Counts:
     """Count the answers to a renamed or merged diagnosis under its present name."""
-    name = cache(partial(options.present_name, catalogue))
+    names = present_names(name for facet, *pair in counts if facet == Facet.PAIR for name in pair)
     merged: Counts = defaultdict(Score)
     for (facet, key, answer), score in counts.items():
-        pair = (name(key), name(answer)) if facet == Facet.PAIR else (key, answer)
+        pair = (names[key], names[answer]) if facet == Facet.PAIR else (key, answer)
         merged[facet, *pair].add(score)
     return merged
 
 
-def due(reviews: QuerySet[Review], catalogue: Catalogue) -> Due:
+def due(reviews: QuerySet[Review]) -> Due:
     """Leave out diagnoses with no published case, whose reviews could never be done."""
     now = timezone.now()
     ends = [now + timedelta(days=days) for days in _SPANS.values()]
     by_then = {f"by{n}": Count("pk", filter=Q(due__lte=end)) for n, end in enumerate(ends)}
     soon = reviews.filter(due__lte=ends[-1]).values("label").annotate(**by_then)
-    askable = neighbours.label_codes(catalogue, catalogue.cases.alive)
-    totals, due_now = np.zeros(len(ends), np.int64), Counter[str]()
-    for label, *figures in soon.order_by("label").values_list("label", *by_then):
-        if (name := options.present_name(catalogue, label)) in askable:
-            totals += figures
-            due_now[name] += figures[0]
-    bars = list(map(charts.Bar, _SPANS, np.diff(totals, prepend=0).tolist()))
+    rows = list(soon.order_by("label").values_list("label", *by_then))
+    names = present_names(label for label, *_ in rows)
+    askable = kinds_by_label(CaseSet.open_to(None), names.values())
+    rows = [row for row in rows if names[row[0]] in askable]
+    due_now = Counter[str]()
+    for label, figure, *_ in rows:
+        due_now[names[label]] += figure
+    totals = [sum(row[column] for row in rows) for column in range(1, len(ends) + 1)]
+    in_span = [later - earlier for earlier, later in pairwise([0, *totals])]
+    bars = list(map(charts.Bar, _SPANS, in_span))
     chart = charts.bars("Reviews due", bars, maximum=None, unit="")
     return Due(due_now.total(), (+due_now).most_common(_MOST_BARS), chart)
 

@@ -1,7 +1,7 @@
 """Counting answers by day, diagnosis, confidence and case, and keeping each class's counts."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -91,6 +91,16 @@ def add(classroom: Classroom, counts: Counts, times: int = 1) -> None:
         unique_fields=["classroom", "facet", "key", "answer"],
         update_fields=["answers", "right"],
     )
+
+
+def rename(classroom: Classroom, new_name: Callable[[str], str]) -> None:
+    """Move a locked class's counts to other names of diagnoses, leaving no row with an old one."""
+    pairs = classroom.tallies.filter(facet=Facet.PAIR)
+    moved: Counts = defaultdict(Score)
+    for (facet, truth, answer), score in _stored(pairs).items():
+        moved[facet, new_name(truth), new_name(answer)].add(score)
+    pairs.delete()
+    add(classroom, moved)
 
 
 @contextmanager

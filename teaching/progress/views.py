@@ -7,30 +7,30 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from cbir_site.access import Request, teachers_only
-from retrieval import index
 from retrieval.models import Case
 from teaching.classes.access import own_class
 from teaching.models.practice import Review
+from teaching.practice import scheduling
 from teaching.progress import hardest, plots, tallies
 
 
 def _plotted(counts: tallies.Counts, reviews: QuerySet[Review]) -> dict[str, Any]:
     if not counts:
         return {}
-    catalogue = index.current()
-    counts = plots.renamed(counts, catalogue)
+    counts = plots.renamed(counts)
     return {
         "total": plots.total(counts),
         "over_time": plots.over_time(counts),
         "by_diagnosis": plots.by_diagnosis(counts),
         "confusions": plots.confusions(counts),
         "calibration": plots.calibration(counts),
-        "due": plots.due(reviews, catalogue),
+        "due": plots.due(reviews),
     }
 
 
 @require_safe
 def home(request: Request) -> HttpResponse:
+    scheduling.repair(request.user)
     context = _plotted(tallies.of_student(request.user), request.user.reviews.all())
     return render(request, "progress/home.html", context)
 

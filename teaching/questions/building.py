@@ -1,66 +1,55 @@
 """Turning a case into a question."""
 
-import random
-import re
-
-import numpy as np
-
 from cbir_site.models import User
-from retrieval import index
 from retrieval.engine.errors import Refusal
-from retrieval.engine.types import Mask
-from retrieval.index.catalogue import Catalogue
-from retrieval.index.columns import PATHOLOGY_CODES, UNKNOWN
-from retrieval.models import Case, Nature, Pathology
+from retrieval.models import Case, Diagnosis, Nature
+from retrieval.search.casesets import CaseSet, Kind
 from teaching.models.attempts import Part, Question
-from teaching.questions import neighbours, options
+from teaching.questions import history, judging, mimics, options
+from teaching.questions.wording import Meaning
 
 #: An outline also stands for this many slices on each side, where they have none of their own.
 _NEARBY_SLICES = 2
 _NEIGHBOURS = 8
 _MIMICS = 3
-_OPPOSITES: dict[str, str] = {
-    Nature.BENIGN: Pathology.MALIGNANT,
-    Nature.MALIGNANT: Pathology.BENIGN,
-}
 
 
-def is_askable(case: Case) -> bool:
+def is_askable(case: Case | Kind) -> bool:
     return case.diagnosis_id is not None or case.tumour is not None
 
 
-def build(case: Case, *, user: User | None = None) -> Question:
+def build(case: Case, *, user: User | None = None, ask_diagnosis: bool = False) -> Question:
     """Return an unsaved question: for a `user` to practise on, or else for an assignment.
 
     Cases withheld from the user play no part in it.
     """
     if not is_askable(case):
         raise Refusal("This case records only its type, so there is nothing to ask about it.")
-    catalogue = index.current()
-    question = Question(
-        case=case,
-        type=case.type.name if case.type else "",
-        patient=patient_in_words(case),
-        history=history_without_answer(case),
-    )
-    copy_truth(question, case)
-    same_type = neighbours.open_cases(catalogue, user)
-    same_type &= catalogue.cases.type == (case.type_id or UNKNOWN)
+    question = Question(case=case, type=case.type.name if case.type else "")
+    truths = copy_truth(question, case)
+    question.patient = history.patient_in_words(case)
+    question.history = history.without_answer(case, truths)
+
+    same_type = CaseSet.open_to(user).of_type(case.type_id)
     # A teacher who sets a tumour means all that it records to be asked.
-    rival = _rival(question, catalogue, same_type) if user or not case.tumour else None
-    question.parts = _parts(question, rival)
-    confusing = _add_mimics(question, case, catalogue, same_type)
+    rival = _rival(case, same_type) if user or not case.tumour else None
+    question.parts = _parts(case, question, rival, ask_diagnosis=ask_diagnosis)
+    nearest = mimics.unlike(case, same_type).nearest(case.pk, _NEIGHBOURS, distinct=True)
+    question.mimics = [each.image_id for each in nearest[:_MIMICS]]
     if Part.DIAGNOSIS in question.parts:
-        of_type = set(np.unique(catalogue.cases.diagnosis[same_type]).tolist())
-        question.options = options.choose(catalogue, question.diagnosis, confusing, of_type)
-        question.outcomes = options.outcomes(catalogue, question)
+        ids = [each.case_id for each in nearest]
+        terms = dict(Case.objects.filter(pk__in=ids).values_list("pk", "diagnosis"))
+        confusing = [term for pk in ids if (term := terms.get(pk))]
+        offered = options.choose(case, truths, confusing, same_type)
+        question.options = [option.wording for option in offered]
+        question.outcomes = options.outcomes(question, [*truths, *offered])
     return question
 
 
-def recorded(question: Question) -> set[str]:
+def recorded(case: Case, question: Question) -> set[str]:
     """Return the parts that have an answer. "No lesion" and "no tumour" are answers."""
     answers = {
-        Part.LESION: question.outlines or options.means_normal(question.diagnosis),
+        Part.LESION: question.outlines or case.labels.is_normal,
         Part.TUMOUR: question.nature,
         Part.PATHOLOGY: question.nature not in ("", Nature.TUMOUR),
         Part.DIAGNOSIS: question.diagnosis,
@@ -68,15 +57,24 @@ def recorded(question: Question) -> set[str]:
     return {part for part, answer in answers.items() if answer}
 
 
-def copy_truth(question: Question, case: Case) -> None:
+def copy_truth(question: Question, case: Case) -> list[Meaning]:
+    """Note the case's answers in the question. Returns what its diagnoses mean."""
+    truths = history.diagnoses_of(case)
+    primary, *further = truths if case.diagnosis_id else [Meaning(""), *truths]
+    labels = judging.labels_of(case.tumour, case.pathology, primary)
+    question.case_version = case.version
+    question.diagnosis = primary.wording
+    question.further_diagnoses = [each.wording for each in further]
+    question.nature = labels.nature
+    question.must_not_miss = judging.must_not_miss(labels, primary, further)
+    _copy_outlines(question, case)
+    return truths
+
+
+def _copy_outlines(question: Question, case: Case) -> None:
     images = list(case.images.only("case", "token", "series", "frame", "annotations"))
     outlined = [image for image in images if image.outlines]
-    question.case_version = case.version
-    question.nature = Nature.of(case.tumour, case.pathology)
     question.outlines = {str(image.token): image.outlines for image in outlined}
-    question.diagnosis = case.diagnosis.name if case.diagnosis else ""
-    if case.tumour is False and not (case.diagnosis or case.findings or outlined):
-        question.diagnosis = options.NORMAL
     at = {
         (image.series_id, image.frame): str(image.token) for image in images if not image.outlines
     }
@@ -89,66 +87,42 @@ def copy_truth(question: Question, case: Case) -> None:
     }
 
 
-def patient_in_words(case: Case) -> str:
-    age = f"aged {case.age_label}" if case.age_label else ""
-    return ", ".join(filter(None, [case.get_sex_display().lower(), age]))
-
-
-def history_without_answer(case: Case, *, also: str = "") -> str:
-    """Return the history, blanking out the diagnosis and `also` an earlier one."""
-    names = [also, case.diagnosis.name, *case.diagnosis.synonyms] if case.diagnosis else [also]
-    names = [name for name in names if name and not options.means_normal(name)]
-    if not names:
-        return case.history
-    names.sort(key=len, reverse=True)
-    pattern = rf"(?<!\w)({'|'.join(map(re.escape, names))})s?(?!\w)"
-    return re.sub(pattern, "[…]", case.history, flags=re.IGNORECASE)
-
-
-def _rival(question: Question, catalogue: Catalogue, same_type: Mask) -> Question | None:
-    """Return the truth of a random case of the same type but of another nature."""
-    tumour, pathology = catalogue.cases.tumour, catalogue.cases.pathology
-    if question.nature == Nature.NO_TUMOUR or options.means_normal(question.diagnosis):
-        others = tumour == 1
-    elif question.nature:
-        others = tumour == 0
-        if question.nature in _OPPOSITES:
-            others |= pathology == PATHOLOGY_CODES[_OPPOSITES[question.nature]]
+def _rival(case: Case, same_type: CaseSet) -> Case | None:
+    """Return a random case of the same type, whose answer is of another nature."""
+    kinds = same_type.kinds()
+    if case.labels.is_normal:
+        normal = set(Diagnosis.objects.filter(is_normal=True).values_list("pk", flat=True))
+        others = [kind for kind in kinds if kind.tumour or kind.diagnosis_id not in {None, *normal}]
+    elif case.tumour:
+        others = [
+            kind
+            for kind in kinds
+            if kind.tumour is False or "" != kind.pathology != case.pathology != ""
+        ]
+    elif case.diagnosis_id is None:
+        others = [kind for kind in kinds if kind.tumour]
     else:
         return None
-    ids = catalogue.cases.id[same_type & others]
+    rivals = same_type.of_kinds(others)
     cases = Case.objects.select_related("diagnosis")
-    if not len(ids) or not (case := cases.filter(pk=int(random.choice(ids))).first()):
-        return None
-    rival = Question()
-    copy_truth(rival, case)
-    return rival
+    return cases.filter(pk=rivals.pick()).first() if rivals else None
 
 
-def _parts(question: Question, rival: Question | None) -> list[str]:
+def _parts(case: Case, question: Question, rival: Case | None, *, ask_diagnosis: bool) -> list[str]:
     """Ask only what the rival records too, or the form's shape would give the answer away.
 
     In many archives, for one, the tumours that lack a diagnosis are the benign ones.
     """
-    asked = recorded(question)
+    own = recorded(case, question)
     if rival:
-        asked &= recorded(rival) | (set() if question.nature else {Part.DIAGNOSIS})
+        theirs = Question(diagnosis=str(rival.diagnosis or ""), nature=rival.labels.nature)
+        _copy_outlines(theirs, rival)
+        asked = own & recorded(rival, theirs)
     else:
-        asked -= set() if question.outlines else {Part.LESION}
+        asked = own - (set() if question.outlines else {Part.LESION})
         asked -= {Part.PATHOLOGY} if question.nature == Nature.NO_TUMOUR else set()
-    if asked & {Part.PATHOLOGY, Part.DIAGNOSIS}:
-        asked.discard(Part.TUMOUR)
-    return [part for part in Part.values if part in asked]
-
-
-def _add_mimics(question: Question, case: Case, catalogue: Catalogue, among: Mask) -> list[str]:
-    """Note the nearest cases with other answers, and return their diagnoses, nearest first."""
-    row = neighbours.row_of(catalogue, case.pk)
-    if row is None:
-        return []
-    labels = neighbours.labels(catalogue)
-    rivals = among & neighbours.differing(catalogue, row)
-    found = neighbours.nearest(catalogue, row, rivals, labels, _NEIGHBOURS)
-    question.mimics = catalogue.images.id[found[:_MIMICS]].tolist()
-    terms = catalogue.vocabulary.diagnoses
-    return [terms[label].name for label in labels[catalogue.images.case[found]] if label in terms]
+    # A diagnosis says its own nature, so only one of these three is asked.
+    by_exactness = [Part.DIAGNOSIS, Part.PATHOLOGY, Part.TUMOUR]
+    shared = [] if ask_diagnosis and question.diagnosis else [p for p in by_exactness if p in asked]
+    main = (shared or [part for part in by_exactness if part in own])[0]
+    return [part.value for part in (Part.LESION, main) if part == main or part in asked]

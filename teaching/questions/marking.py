@@ -1,24 +1,32 @@
-"""The marking rule. It reads a question's snapshot and an answer, and no other row."""
+"""The marking rule, for practice, assignments and students' own images alike."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from typing import TypeAlias
 
 from retrieval.engine import regions
-from retrieval.models import Diagnosis, Nature
-from teaching.models.attempts import DONT_KNOW, Attempt, Outcome, Part, Question
+from retrieval.models import Nature
+from teaching.models.attempts import DONT_KNOW, OTHER_WORDS, Attempt, Part, Question
+from teaching.models.marks import DANGEROUS, Outcome
+from teaching.models.submissions import Submission
+from teaching.questions.judging import HARMLESS, Judge
+
+Answer: TypeAlias = Attempt | Submission
 
 RULE = (
-    "Each question is worth one mark, shared among its parts; the diagnosis counts double. "
-    "A near miss (a parent, child or sibling of the true diagnosis) earns half of its part, as "
-    "does malignant for benign. Calling a malignant case benign or normal loses the whole mark."
+    "Every question counts equally. Within one, the diagnosis carries two marks and any other part "
+    "one. Synonyms and abbreviations count. A near miss, or another of the case’s diagnoses than "
+    "the main one, earns half. Calling a cancer or another must-not-miss diagnosis normal, or "
+    "something less grave, loses all the question’s marks."
 )
-_CREDIT = {Outcome.RIGHT: 1.0, Outcome.NEAR: 0.5, Outcome.WRONG: 0.0, Outcome.DANGEROUS: 0.0}
-_HARMLESS = (Nature.BENIGN, Nature.NO_TUMOUR)
+_DIAGNOSIS_MARKS = 2
+_CREDIT = {Outcome.RIGHT: 1.0, Outcome.NEAR: 0.5, Outcome.FURTHER: 0.5}
 #: A click this far outside an outline still finds it, as a fraction of the image's side.
 _SLACK = 0.015
 _SLIPS = [(0.0, 0.0)] + [
-    (_SLACK * np.cos(turn), _SLACK * np.sin(turn)) for turn in np.arange(8) * np.pi / 4
+    (_SLACK * math.cos(step * math.pi / 4), _SLACK * math.sin(step * math.pi / 4))
+    for step in range(8)
 ]
 
 
@@ -36,60 +44,83 @@ class Line:
 def judge_nature(answer: str, truth: str) -> Outcome:
     if answer == truth or (truth == Nature.TUMOUR and answer in (Nature.BENIGN, Nature.MALIGNANT)):
         return Outcome.RIGHT
-    if truth == Nature.MALIGNANT and answer in _HARMLESS:
-        return Outcome.DANGEROUS
+    if truth == Nature.MALIGNANT and answer in HARMLESS:
+        return Outcome.MISSED_MALIGNANCY
     if answer and Nature.NO_TUMOUR not in (answer, truth):
         return Outcome.NEAR
     return Outcome.WRONG
 
 
-def judge_miss(
-    answer: Diagnosis | None, truth: Diagnosis | None, answer_nature: str, true_nature: str
-) -> Outcome:
-    """Judge a term that is not the truth. Either is None if the vocabulary lacks it."""
-    if judge_nature(answer_nature, true_nature) == Outcome.DANGEROUS:
-        return Outcome.DANGEROUS
-    if answer and truth and {answer.pk, answer.parent_id} & {truth.pk, truth.parent_id} - {None}:
-        return Outcome.NEAR
-    return Outcome.WRONG
+def diagnosis_line(answer: str, truth: str, outcome: Outcome) -> Line:
+    return Line("Diagnosis", answer or DONT_KNOW, truth, outcome, _DIAGNOSIS_MARKS)
 
 
-def lines(question: Question, attempt: Attempt) -> list[Line]:
-    """Return the marked parts, the one that matters most last."""
-    found = []
+def lines(answer: Answer) -> list[Line]:
+    """Return the parts as they were marked, the one that matters most last."""
+    if isinstance(answer, Submission):
+        return [Line(**line | {"outcome": Outcome(line["outcome"])}) for line in answer.marks]
+    question, found = answer.question, []
     if Part.LESION in question.parts:
-        found.append(_lesion_line(question, attempt))
+        found.append(_lesion_line(question, answer))
     if question.nature and {Part.TUMOUR, Part.PATHOLOGY} & set(question.parts):
         truth = question.nature
         if Part.TUMOUR in question.parts and truth != Nature.NO_TUMOUR:
             truth = Nature.TUMOUR.value
-        outcome = judge_nature(attempt.nature, truth)
-        found.append(Line("Nature", attempt.nature or DONT_KNOW, truth, outcome))
+        outcome = judge_nature(answer.nature, truth)
+        found.append(Line("Nature", answer.nature or DONT_KNOW, truth, outcome))
     if question.diagnosis and Part.DIAGNOSIS in question.parts:
-        outcome = Outcome(question.outcomes.get(attempt.diagnosis, Outcome.WRONG))
-        found.append(diagnosis_line(attempt.diagnosis, question.diagnosis, outcome))
+        judged = answer.diagnosis_outcome or question.outcomes.get(answer.diagnosis, Outcome.WRONG)
+        found.append(diagnosis_line(answer.diagnosis, question.diagnosis, Outcome(judged)))
     return found
 
 
-def diagnosis_line(answer: str, truth: str, outcome: Outcome) -> Line:
-    return Line("Diagnosis", answer or DONT_KNOW, truth, outcome, weight=2)
+def out_of(answer: Answer) -> int:
+    return sum(line.weight for line in lines(answer))
 
 
-def mark(attempt: Attempt) -> None:
+def mark(attempt: Attempt, judge: Judge) -> None:
     """Fill in the attempt's result, without saving it."""
     question = attempt.question
     attempt.lesion_found = _finds_lesion(question, attempt)
-    marked = lines(question, attempt)
-    attempt.truth, attempt.answer = marked[-1].truth, marked[-1].answer
-    attempt.outcome, attempt.score = total(marked)
-    if attempt.outcome == Outcome.DANGEROUS and marked[-1].outcome == Outcome.RIGHT:
-        attempt.answer = attempt.nature  # the right name for it, but not how grave it is
+    is_own_words = bool(attempt.diagnosis) and attempt.diagnosis not in question.outcomes
+    attempt.diagnosis_outcome = judge.outcome(attempt.diagnosis) if is_own_words else ""
+    marked = lines(attempt)
+    last = marked[-1]
+    attempt.truth, attempt.answer = last.truth, last.answer
+    if last.outcome == Outcome.RIGHT:
+        # The name can be right when its gravity is not.
+        attempt.answer = attempt.nature if total(marked)[0] in DANGEROUS else last.truth
+    elif is_own_words:
+        attempt.answer = str(judge.meaning(attempt.diagnosis).whole or OTHER_WORDS)
+    settle(attempt)
 
 
-def total(marked: list[Line]) -> tuple[Outcome, float]:
-    if any(line.outcome == Outcome.DANGEROUS for line in marked):
-        return Outcome.DANGEROUS, 0.0
-    earned = sum(line.weight * _CREDIT[line.outcome] for line in marked)
+def settle(answer: Answer) -> None:
+    """Add up the parts. A mark that a teacher gave stands."""
+    outcome, score = total(lines(answer))
+    if answer.is_overruled:
+        answer.score_by_rule = score
+    else:
+        answer.outcome, answer.score = outcome, score
+
+
+def overrule(answer: Answer, marks: float | None, reason: str = "") -> None:
+    """Put a teacher's marks in place of the rule's or, given None, go back to the rule."""
+    answer.score_by_rule, answer.overrule_reason = None, ""
+    settle(answer)
+    if marks is None:
+        return
+    answer.score_by_rule, answer.overrule_reason = answer.score, reason
+    answer.score = min(marks / out_of(answer), 1.0)
+    if answer.score != answer.score_by_rule:
+        answer.outcome = {0.0: Outcome.WRONG, 1.0: Outcome.RIGHT}.get(answer.score, Outcome.NEAR)
+
+
+def total(marked: Sequence[Line]) -> tuple[Outcome, float]:
+    for line in marked:
+        if line.outcome in DANGEROUS:
+            return line.outcome, 0.0
+    earned = sum(line.weight * _CREDIT.get(line.outcome, 0) for line in marked)
     return marked[-1].outcome, earned / sum(line.weight for line in marked)
 
 
@@ -107,8 +138,9 @@ def _finds_lesion(question: Question, attempt: Attempt) -> bool | None:
 
 
 def _lesion_line(question: Question, attempt: Attempt) -> Line:
-    truth = "lesion" if question.outlines else "no lesion"
+    truth = "abnormal" if question.outlines else "nothing abnormal"
     if attempt.lesion_found:
-        return Line("Lesion", truth, truth, Outcome.RIGHT)
-    answer = "no lesion" if attempt.no_lesion else DONT_KNOW
-    return Line("Lesion", "another place" if attempt.click_image else answer, truth, Outcome.WRONG)
+        return Line("Location", truth, truth, Outcome.RIGHT)
+    answer = "nothing abnormal" if attempt.no_lesion else DONT_KNOW
+    answer = "another place" if attempt.click_image else answer
+    return Line("Location", answer, truth, Outcome.WRONG)

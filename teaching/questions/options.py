@@ -1,99 +1,98 @@
 """The diagnoses offered with a question, and what choosing each would earn."""
 
 import random
+from collections.abc import Iterator, Sequence
 
-import numpy as np
 from django.db.models import Exists, OuterRef
 
-from retrieval.index.catalogue import Catalogue
-from retrieval.index.columns import PATHOLOGY_CODES
-from retrieval.models import Case, Diagnosis, Nature, Pathology
+from retrieval.archive.vocabulary import Relation, relation
+from retrieval.models import Case, Diagnosis
 from retrieval.models.names import fold
-from teaching.models.attempts import Outcome, Question
-from teaching.questions.marking import judge_miss
+from retrieval.search.casesets import CaseSet
+from teaching.models.attempts import Question
+from teaching.questions import wording
+from teaching.questions.judging import Judge
+from teaching.questions.wording import Meaning
 
 OPTIONS = 4
-NORMAL, ABNORMAL = "normal", "abnormal"
+#: The other option for a normal case, where nothing is known that it could be mistaken for.
+ABNORMAL = "abnormal"
+_MOST_TRIED = 12  # from each source
+#: Families whose members lie all over the body, so that a sibling is no rival.
+_SCATTERED_FAMILIES = frozenset(
+    {
+        "aneurysm",
+        "arthritis",
+        "benign bone tumour",
+        "demyelinating disease",
+        "dislocation",
+        "foreign body",
+        "fracture",
+        "gastrointestinal tumour",
+        "hernia",
+        "normal",
+        "phakomatosis",
+        "tendon tear",
+        "tuberculosis",
+        "venous thromboembolism",
+    }
+)
 
 
-def means_normal(name: str) -> bool:
-    """True of "normal" and "normal chest", but not of "normal pressure hydrocephalus"."""
-    words = fold(name).split()
-    return words[:1] == [NORMAL] and len(words) <= 2
-
-
-def choose(catalogue: Catalogue, truth: str, confusing: list[str], of_type: set[int]) -> list[str]:
+def choose(
+    case: Case, truths: Sequence[Meaning], mimics: Sequence[int], same_type: CaseSet
+) -> list[Meaning]:
     """Return the truth and its rivals in alphabetical order, which gives nothing away.
 
-    Rivals come from the neighbours' diagnoses, then from the type's, then from the vocabulary.
-    There are fewer options sooner than one from another part of the body.
+    `truths` are the case's diagnoses, primary first, and `mimics` the ids of its neighbours'.
+    There are fewer options sooner than one that may be true too, or is from elsewhere in the body.
     """
-    terms = catalogue.vocabulary.diagnoses
-    true_term = catalogue.vocabulary.diagnosis_named.get(fold(truth))
-    spare = random.sample(list(terms.values()), len(terms))
-    same_type = [term for term in spare if term.pk in of_type]
-    families = {term.parent_id for term in same_type} - {None}
-    without_cases = Diagnosis.objects.filter(~Exists(Case.objects.filter(diagnosis=OuterRef("pk"))))
-    unused = set(without_cases.filter(children=None).values_list("pk", flat=True))
-    kin = [term for term in spare if term.pk in unused and term.parent_id in families]
-    loose = [term for term in spare if term.pk in unused and not term.parent_id]
-    chosen = [truth]
-    for name in map(str, [*confusing, *same_type, *kin, NORMAL, *loose]):
+    chosen, tried = [truths[0]], set()
+    for term in _rivals(case, chosen, mimics, same_type):
+        if term.pk not in tried:
+            tried.add(term.pk)
+            rival = wording.meaning_of(term)
+            if not any(_overlap(rival, other) for other in [*chosen, *truths[1:]]):
+                chosen.append(rival)
         if len(chosen) == OPTIONS:
             break
-        repeats = name in chosen or (means_normal(name) and any(map(means_normal, chosen)))
-        # A kind of the truth might be true as well.
-        if not repeats and true_term not in ancestors(catalogue, name):
-            chosen.append(name)
-    return sorted(chosen if len(chosen) > 1 else [truth, ABNORMAL], key=fold)
+    if len(chosen) == 1 and truths[0].is_normal:
+        chosen.append(Meaning(ABNORMAL))
+    return sorted(chosen, key=lambda option: fold(option.wording))
 
 
-def outcomes(catalogue: Catalogue, question: Question) -> dict[str, str]:
-    return {
-        name: judge(catalogue, name, question.diagnosis, question.nature).value
-        for name in question.options
-    }
+def outcomes(question: Question, known: Sequence[Meaning] = ()) -> dict[str, str]:
+    judge = Judge.of(question, known)
+    return {name: judge.outcome(name).value for name in question.options}
 
 
-def present_name(catalogue: Catalogue, name: str) -> str:
-    """Return what a diagnosis is called now, after any renaming or merging."""
-    return str(catalogue.vocabulary.diagnosis_named.get(fold(name), name))
+def _rivals(
+    case: Case, chosen: list[Meaning], mimics: Sequence[int], same_type: CaseSet
+) -> Iterator[Diagnosis]:
+    """Yield the author's differential, the mimics, the type's other diagnoses, siblings, normal.
+
+    Siblings are those of all that are `chosen` by then: the truth's alone would point at it.
+    """
+    held = list({kind.diagnosis_id for kind in same_type.kinds() if kind.diagnosis_id})
+    ids = [term.pk for term in case.differential][:_MOST_TRIED]
+    ids += [*mimics, *random.sample(held, min(len(held), _MOST_TRIED))]
+    found = wording.terms().in_bulk(ids)
+    yield from (found[pk] for pk in ids if pk in found)
+    yield from _siblings(case, chosen)
+    yield from wording.terms().filter(is_normal=True, parent=None, same_as=None)[:1]
 
 
-def is_same(catalogue: Catalogue, one: str, other: str) -> bool:
-    if means_normal(one) and means_normal(other):
-        return True
-    return fold(present_name(catalogue, one)) == fold(present_name(catalogue, other))
+def _siblings(case: Case, chosen: Sequence[Meaning]) -> list[Diagnosis]:
+    parents = [each.term.parent for each in chosen if each.term and each.term.parent]
+    families = [parent for parent in parents if parent.key not in _SCATTERED_FAMILIES]
+    elsewhere = Case.objects.filter(diagnosis=OuterRef("pk")).exclude(type=case.type)
+    siblings = wording.terms().filter(~Exists(elsewhere), parent__in=families, same_as=None)
+    return list(siblings.order_by("?")[:_MOST_TRIED])
 
 
-def judge(catalogue: Catalogue, answer: str, truth: str, true_nature: str) -> Outcome:
-    """Judge one diagnosis against another, both given by any of their names."""
-    if is_same(catalogue, answer, truth):
-        return Outcome.RIGHT
-    named = catalogue.vocabulary.diagnosis_named
-    term = named.get(fold(answer))
-    nature = Nature.NO_TUMOUR if means_normal(answer) else _usual_nature(catalogue, term)
-    return judge_miss(term, named.get(fold(truth)), nature, true_nature)
-
-
-def _usual_nature(catalogue: Catalogue, term: Diagnosis | None) -> str:
-    """Return "benign tumour" or "no tumour" if the archive's cases of a term agree on it."""
-    if term is None:
-        return ""
-    cases = catalogue.cases
-    held = cases.alive & (cases.diagnosis == term.pk)
-    if np.any(cases.pathology[held] == PATHOLOGY_CODES[Pathology.MALIGNANT]):
-        return ""
-    if np.any(cases.pathology[held] == PATHOLOGY_CODES[Pathology.BENIGN]):
-        return Nature.BENIGN
-    return Nature.NO_TUMOUR if held.any() and not cases.tumour[held].any() else ""
-
-
-def ancestors(catalogue: Catalogue, name: str) -> list[Diagnosis]:
-    term = catalogue.vocabulary.diagnosis_named.get(fold(name))
-    found: list[Diagnosis] = []
-    while term and (term := catalogue.vocabulary.diagnoses.get(term.parent_id or 0)):
-        if term in found:
-            break
-        found.append(term)
-    return found
+def _overlap(one: Meaning, other: Meaning) -> bool:
+    """Could both be true of a case, as synonyms could, or a term and a kind of it?"""
+    apart = (Relation.SIBLING, Relation.UNRELATED)
+    return (one.is_normal and other.is_normal) or any(
+        relation(own, others) not in apart for own in one.terms for others in other.terms
+    )

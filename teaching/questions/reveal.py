@@ -1,12 +1,13 @@
 """What is shown once an answer is in."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from cbir_site.models import User
-from retrieval import index
 from retrieval.models import Case, Image
 from teaching.models.attempts import Attempt, Question
-from teaching.questions import building, marking, options
+from teaching.questions import building, marking
+from teaching.questions.names import present_names
 from teaching.reach import case_among
 
 
@@ -26,21 +27,27 @@ class Reveal:
 
     @property
     def start(self) -> Image | None:
-        """The image that was clicked if it shows an outline, else the first that does."""
+        """The image that was clicked if it is annotated, else the first that is."""
         outlined = [image for image in self.images if image.outlines]
+        marked = outlined or [image for image in self.images if image.annotations]
         clicked = self.attempt.click_image if self.attempt else None
-        shown = outlined or self.images
-        return next((i for i in shown if i.token == clicked), outlined[0] if outlined else None)
+        shown = marked or self.images
+        return next((i for i in shown if i.token == clicked), marked[0] if marked else None)
 
-    @property
+    @cached_property
     def corrected(self) -> bool:
         """Does the case now have another answer than the one that was marked?"""
         if self.case is None or not self.question.is_outdated:
             return False
         asked, present = self.question, Question()
         building.copy_truth(present, self.case)
-        same_term = options.is_same(index.current(), asked.diagnosis, present.diagnosis)
-        return not same_term or (asked.nature, asked.outlines) != (present.nature, present.outlines)
+        was = [asked.diagnosis, *asked.further_diagnoses]
+        names = present_names(was)
+        return (
+            [names[name] for name in was] != [present.diagnosis, *present.further_diagnoses]
+            or asked.nature not in (present.nature, self.case.labels.recorded_nature)
+            or asked.outlines != present.outlines
+        )
 
 
 def of(question: Question, attempt: Attempt | None, *, user: User) -> Reveal:
@@ -59,5 +66,7 @@ def of(question: Question, attempt: Attempt | None, *, user: User) -> Reveal:
         mimics = [found[pk] for pk in question.mimics if pk in found]
         # One may since have been corrected to the same answer.
         mimics = [image for image in mimics if image.case and image.case.title != case.title]
-    lines = marking.lines(question, attempt) if attempt else []
+    if attempt:
+        attempt.question = question
+    lines = marking.lines(attempt) if attempt else []
     return Reveal(question, attempt, lines, case, images, mimics)

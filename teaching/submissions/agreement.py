@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from retrieval.archive.vocabulary import Relation
 from retrieval.engine import regions
-from retrieval.index.catalogue import Catalogue
-from retrieval.models import Case
-from retrieval.models.names import fold
+from retrieval.models import Case, ImageType, Nature
+from retrieval.models.labels import Labels
 from teaching.models.submissions import Reading, Submission
-from teaching.questions import options
+from teaching.questions import wording
+from teaching.questions.judging import fit
 
 _TUMOUR = {True: "tumour", False: "no tumour", None: ""}
 
@@ -34,34 +35,33 @@ class Agreement:
         return self.votes.count("unrecorded")
 
 
-def by_strainer(reading: Reading, closest: Sequence[Case], catalogue: Catalogue) -> list[Agreement]:
-    terms = catalogue.vocabulary
+def by_strainer(reading: Reading, closest: Sequence[Case]) -> list[Agreement]:
+    """The rows about tumours are there only if the answer or most of the cases concern one."""
+    said = wording.interpret(reading.diagnosis)
+    terms = wording.terms().in_bulk({case.diagnosis_id for case in closest if case.diagnosis_id})
+    meanings = {term.name: wording.meaning_of(term) for term in terms.values()}
+    own_type = str(ImageType.objects.named(reading.type) or "") if reading.type else ""
 
-    def same_type(label: str) -> bool:
-        return terms.type_named.get(fold(reading.type)) == terms.type_named.get(fold(label))
+    def same_diagnosis(name: str) -> bool:
+        return name in meanings and fit(meanings[name], said) in (Relation.SAME, Relation.NARROWER)
 
-    def same_diagnosis(label: str) -> bool:
-        family = [term.name for term in options.ancestors(catalogue, label)]
-        return any(options.is_same(catalogue, reading.diagnosis, name) for name in [label, *family])
+    rows = [_tally("Type", reading.type, [str(c.type or "") for c in closest], own_type.__eq__)]
+    answer = Labels(reading.tumour, reading.pathology, said.whole)
+    concerned = sum(case.labels.concerns_tumour for case in closest)
+    if answer.concerns_tumour or 2 * concerned > len(closest):
+        rows += _about_tumours(answer, closest)
+    diagnoses = [str(case.diagnosis or "") for case in closest]
+    return [*rows, _tally("Diagnosis", reading.diagnosis, diagnoses, same_diagnosis)]
 
-    tumour = _TUMOUR[reading.tumour]
-    rows = [
-        _tally("Type", reading.type, [str(case.type or "") for case in closest], same_type),
-        _tally("Tumour", tumour, [_TUMOUR[case.tumour] for case in closest], tumour.__eq__),
-        _tally(
-            "Pathology",
-            reading.pathology,
-            [case.pathology or ("no tumour" if case.tumour is False else "") for case in closest],
-            reading.pathology.__eq__,
-        ),
-        _tally(
-            "Diagnosis",
-            reading.diagnosis,
-            [str(case.diagnosis or "") for case in closest],
-            same_diagnosis,
-        ),
-    ]
-    return [row for row in rows if row.title != "Pathology" or reading.tumour is not False]
+
+def _about_tumours(answer: Labels, closest: Sequence[Case]) -> list[Agreement]:
+    tumour, pathology = Nature.strainers(answer.nature)
+    tumours = [_TUMOUR[case.tumour] for case in closest]
+    pathologies = [c.pathology or ("no tumour" if c.tumour is False else "") for c in closest]
+    rows = [_tally("Tumour", _TUMOUR[tumour], tumours, _TUMOUR[tumour].__eq__)]
+    if tumour is not False:
+        rows.append(_tally("Pathology", pathology, pathologies, pathology.__eq__))
+    return rows
 
 
 def mark_against_heat(submission: Submission, peak: tuple[float, float] | None) -> str:

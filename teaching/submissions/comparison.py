@@ -45,7 +45,7 @@ def compare(request: Request, token: UUID) -> HttpResponse:
         results = _results(request, probe, form)
         hits = lookalikes.in_order(results)
         place = _place(request, wanted, hits)
-        mimic = lookalikes.mimic(probe, user, hits[0], results) if place == 0 else None
+        mimic = lookalikes.mimic(probe, user, hits[0]) if place == 0 else None
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect(back)

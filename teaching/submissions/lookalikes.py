@@ -2,21 +2,20 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import Any
 
 from cbir_site.models import User
 from retrieval.index.probe import Probe
-from retrieval.search import methods, service
+from retrieval.search import service
+from retrieval.search.casesets import CaseSet
 from retrieval.search.results import Group, Hit, Possibility, Results
-from retrieval.search.strainers import Strainers
-from teaching.questions import neighbours
+from teaching.questions import mimics
 
 CLOSEST = 10
 
 
 def closest(probe: Probe, user: User) -> Results:
     """By look alone: `best` ranks by its own guess, and would count that guess ten times."""
-    return _by_look(probe, user=user, top=CLOSEST)
+    return service.closest(probe, user=user, top=CLOSEST)
 
 
 def differential(probe: Probe, user: User, by_look: Results) -> Results:
@@ -41,21 +40,8 @@ def in_order(results: Results) -> list[Hit]:
     return [hit for group in results.groups for hit in group.hits] or results.hits
 
 
-def mimic(probe: Probe, user: User, match: Hit, results: Results) -> Hit | None:
+def mimic(probe: Probe, user: User, match: Hit) -> Hit | None:
     """Return the case that looks most like the query among those known to differ from its match."""
-    catalogue = results.funnel.catalogue
-    row = neighbours.row_of(catalogue, match.case.pk)
-    if row is None:
-        return None
-    alike = catalogue.cases.id[catalogue.cases.alive & ~neighbours.differing(catalogue, row)]
-    strainers = Strainers(type=match.case.type.name if match.case.type else "")
-    found = _by_look(probe, user=user, strainers=strainers, top=1, without_cases=alike.tolist())
-    return found.hits[0] if found.hits else None
-
-
-def _by_look(probe: Probe, **options: Any) -> Results:
-    results = service.search(probe, method="looks", **options)
-    images = results.funnel.catalogue.image_rows(results.funnel.candidates)
-    if 2 * results.pending > len(images):  # a new model is still indexing
-        return service.search(probe, method=methods.WITHOUT_MODEL, **options)
-    return results
+    others = mimics.unlike(match.case, CaseSet.open_to(user))
+    hits = service.closest(probe, user=user, among=others, top=1).hits if others else []
+    return hits[0] if hits else None

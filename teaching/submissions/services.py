@@ -7,14 +7,16 @@ from django.db import transaction
 from django.utils import timezone
 
 from cbir_site.models import User
-from retrieval import index
 from retrieval.archive import cases, changes, identity, images, vocabulary
+from retrieval.archive.snapshots import Lists
 from retrieval.engine.errors import Refusal
 from retrieval.engine.types import Outlines
 from retrieval.models import Case, Diagnosis, Image, ImageType
-from teaching.models.attempts import DONT_KNOW, Outcome
 from teaching.models.submissions import Message, Reading, Submission
-from teaching.questions import marking, options
+from teaching.questions import marking
+from teaching.submissions import scoring
+
+_MARKS = ["marks", "outcome", "score", "score_by_rule", "overrule_reason"]
 
 
 def commit(
@@ -39,18 +41,12 @@ def give_second_opinion(submission: Submission, answer: dict[str, Any]) -> None:
     _set_reading(submission, Reading.Kind.SECOND_OPINION, submission.student, answer)
 
 
-def share(submission: Submission, *, teacher: User | None, text: str) -> None:
+def share(submission: Submission, *, teacher: User | None) -> None:
     """Open a submission to one teacher or, given none, to all the staff."""
-    with transaction.atomic():
-        _update(
-            submission,
-            shared_at=timezone.now(),
-            teacher=teacher,
-            to_all_staff=teacher is None,
-            waiting=True,
-        )
-        if text:
-            write(submission, author=submission.student, text=text)
+    to_all = teacher is None
+    _update(
+        submission, shared_at=timezone.now(), teacher=teacher, to_all_staff=to_all, waiting=True
+    )
 
 
 def unshare(submission: Submission) -> None:
@@ -72,20 +68,21 @@ def mark_read(submission: Submission) -> None:
         _update(submission, unread=False)
 
 
+@transaction.atomic
 def set_truth(submission: Submission, *, teacher: User, answer: dict[str, Any]) -> None:
     """Record the true diagnosis, and score the commitment against it."""
-    with transaction.atomic():
-        truth = _set_reading(submission, Reading.Kind.TRUTH, teacher, answer)
-        lines = _marked(submission.commitment, truth)
-        outcome, score = marking.total(lines)
-        marks = [asdict(line) for line in lines]
-        _update(submission, outcome=outcome, score=score, marks=marks, waiting=False, unread=True)
+    _lock_marks(submission)
+    truth = _set_reading(submission, Reading.Kind.TRUTH, teacher, answer)
+    submission.marks = [asdict(line) for line in scoring.lines(submission.commitment, truth)]
+    marking.settle(submission)
+    submission.save(update_fields=_MARKS)
 
 
-def marks_of(submission: Submission) -> list[marking.Line]:
-    return [
-        marking.Line(**line | {"outcome": Outcome(line["outcome"])}) for line in submission.marks
-    ]
+@transaction.atomic
+def overrule(submission: Submission, marks: float | None, reason: str) -> None:
+    _lock_marks(submission)
+    marking.overrule(submission, marks, reason)
+    submission.save(update_fields=_MARKS)
 
 
 def make_draft(submission: Submission, *, teacher: User) -> Case:
@@ -97,28 +94,25 @@ def make_draft(submission: Submission, *, teacher: User) -> Case:
         if submission.draft:
             images.discard([staged])
             return submission.draft
-        case = Case()
-        if truth := submission.truth:
+        case, further = Case(), []
+        if truth := submission.readings.filter(kind=Reading.Kind.TRUTH).first():
+            further = [vocabulary.term(Diagnosis, name) for name in truth.further_diagnoses]
             case.tumour, case.pathology = truth.tumour, truth.pathology
             case.type = ImageType.objects.named(truth.type)
             case.diagnosis = (
                 vocabulary.term(Diagnosis, truth.diagnosis) if truth.diagnosis else None
             )
-        cases.create(case, [staged], by=teacher, action="made from a submission")
+        cases.create(
+            case, [staged], by=teacher, action="made from a submission", lists=Lists(further)
+        )
         identity.carry_over(submission.image, case)
         _update(submission, draft=case)
     return case
 
 
-def _marked(answer: Reading, truth: Reading) -> list[marking.Line]:
-    lines = []
-    if truth.nature:
-        outcome = marking.judge_nature(answer.nature, truth.nature)
-        lines.append(marking.Line("Nature", answer.nature or DONT_KNOW, truth.nature, outcome))
-    if truth.diagnosis:
-        outcome = options.judge(index.current(), answer.diagnosis, truth.diagnosis, truth.nature)
-        lines.append(marking.diagnosis_line(answer.diagnosis, truth.diagnosis, outcome))
-    return lines
+def _lock_marks(submission: Submission) -> None:
+    _update(submission, waiting=False, unread=True)
+    submission.refresh_from_db(fields=_MARKS)
 
 
 def _set_reading(

@@ -14,8 +14,7 @@ from retrieval.engine.errors import Refusal
 from retrieval.models import Case
 from teaching.models.submissions import Message, Submission
 from teaching.submissions import services
-from teaching.submissions.forms import TruthForm
-from teaching.submissions.views import PAGE_SIZE, find, show
+from teaching.submissions.views import PAGE_SIZE, find, save_page
 
 
 @require_GET
@@ -44,18 +43,22 @@ def queue(request: Request) -> HttpResponse:
 @teachers_only
 def set_truth(request: Request, token: UUID) -> HttpResponse:
     submission = find(Submission.objects.shared_with(request.user), token)
-    form = TruthForm(request.POST, image=submission.image, prefix="truth")
-    if not form.is_valid():
-        return show(request, submission, truth_form=form)
-    services.set_truth(submission, teacher=request.user, answer=form.values())
-    messages.success(request, "The student now sees the diagnosis, and how their answer scored.")
-    return redirect(submission)
+    return save_page(request, submission, "truth") or redirect(submission)
+
+
+@require_POST
+@teachers_only
+def overrule(request: Request, token: UUID) -> HttpResponse:
+    submission = find(Submission.objects.shared_with(request.user), token)
+    return save_page(request, submission, "overrule") or redirect(submission)
 
 
 @require_POST
 @teachers_only
 def make_draft(request: Request, token: UUID) -> HttpResponse:
     submission = find(Submission.objects.shared_with(request.user), token)
+    if faulty := save_page(request, submission):
+        return faulty
     try:
         case = services.make_draft(submission, teacher=request.user)
         if Case.objects.editable_by(request.user).filter(pk=case.pk).exists():

@@ -13,7 +13,9 @@ urlpatterns = [
     path("<uuid:token>/share/", views.share, name="share"),
     path("<uuid:token>/unshare/", views.unshare, name="unshare"),
     path("<uuid:token>/write/", views.write, name="write"),
+    path("<uuid:token>/delete-message/", views.delete_message, name="delete_message"),
     path("<uuid:token>/delete/", views.delete, name="delete"),
     path("<uuid:token>/truth/", staff_views.set_truth, name="truth"),
+    path("<uuid:token>/overrule/", staff_views.overrule, name="overrule"),
     path("<uuid:token>/draft/", staff_views.make_draft, name="draft"),
 ]

@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
@@ -12,20 +11,16 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from cbir_site.access import Request
-from retrieval import index
 from retrieval.engine.errors import Refusal
 from retrieval.index.probe import Probe
 from retrieval.models import Image
 from retrieval.search import service
+from teaching.classes.access import showing_refusals
 from teaching.models.submissions import Submission, SubmissionQuerySet
+from teaching.questions import marking
 from teaching.submissions import agreement, lookalikes, services
-from teaching.submissions.forms import (
-    CommitmentForm,
-    MessageForm,
-    OpinionForm,
-    ShareForm,
-    TruthForm,
-)
+from teaching.submissions.forms import CommitmentForm
+from teaching.submissions.page_forms import PageForms
 
 PAGE_SIZE = 24
 
@@ -48,7 +43,8 @@ def commit(request: Request, token: UUID) -> HttpResponse:
     image = get_object_or_404(Image.objects.owned_by(request.user), token=token)
     if Submission.objects.filter(image=image).exists():
         return redirect("submissions:detail", token)
-    form = CommitmentForm(request.POST if request.method == "POST" else None, image=image)
+    data = request.POST if request.method == "POST" else None
+    form = CommitmentForm(data, image=image, student=request.user)
     if form.is_valid():
         try:
             services.commit(
@@ -73,32 +69,19 @@ def detail(request: Request, token: UUID) -> HttpResponse:
     submission = find(Submission.objects.visible_to(request.user), token)
     if submission.student_id == request.user.pk:
         services.mark_read(submission)
-    return show(request, submission)
+    return _show(request, submission, PageForms(submission, request.user))
 
 
 @require_POST
 def second_opinion(request: Request, token: UUID) -> HttpResponse:
     submission = _own(request, token)
-    form = OpinionForm(request.POST, image=submission.image, prefix="second")
-    if not form.is_valid():
-        return show(request, submission, opinion_form=form)
-    try:
-        services.give_second_opinion(submission, form.values())
-        messages.success(request, "Your second opinion is stored beside your first answer.")
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect(submission)
+    return save_page(request, submission, "opinion") or redirect(submission)
 
 
 @require_POST
 def share(request: Request, token: UUID) -> HttpResponse:
     submission = _own(request, token)
-    form = ShareForm(request.POST, image=submission.image, student=request.user)
-    if not form.is_valid():
-        return show(request, submission, share_form=form)
-    services.share(submission, teacher=form.teacher, text=form.cleaned_data["text"])
-    messages.success(request, f"Shared with {form.teacher or 'the staff'}.")
-    return redirect(submission)
+    return save_page(request, submission, "share") or redirect(submission)
 
 
 @require_POST
@@ -106,17 +89,22 @@ def unshare(request: Request, token: UUID) -> HttpResponse:
     submission = _own(request, token)
     services.unshare(submission)
     messages.success(request, "Only you can see this case now.")
-    return redirect(submission)
+    return save_page(request, submission) or redirect(submission)
 
 
 @require_POST
 def write(request: Request, token: UUID) -> HttpResponse:
     submission = find(Submission.objects.visible_to(request.user).exclude(shared_at=None), token)
-    form = MessageForm(request.POST, image=submission.image)
-    if not form.is_valid():
-        return show(request, submission, message_form=form)
-    services.write(submission, author=request.user, text=form.cleaned_data["text"])
-    return redirect(f"{submission.get_absolute_url()}#conversation")
+    return save_page(request, submission, "message") or _to_conversation(submission)
+
+
+@require_POST
+def delete_message(request: Request, token: UUID) -> HttpResponse:
+    submission = find(Submission.objects.visible_to(request.user), token)
+    for message in submission.messages.filter(author=request.user):
+        if str(message.pk) == request.POST.get("message"):
+            message.delete()
+    return save_page(request, submission) or _to_conversation(submission)
 
 
 @require_POST
@@ -131,42 +119,49 @@ def find(among: SubmissionQuerySet, token: UUID) -> Submission:
     return get_object_or_404(loaded, image__token=token)
 
 
-def show(request: Request, submission: Submission, **faulty: forms.Form) -> HttpResponse:
-    """Render a submission's page. A form with errors replaces the blank one of that name."""
-    user, is_own = request.user, submission.student_id == request.user.pk
-    image = submission.image
+def save_page(request: Request, submission: Submission, pressed: str = "") -> HttpResponse | None:
+    """Save all that was typed on a submission's page, or return the page with what is wrong."""
+    forms = PageForms(submission, request.user, request.POST, pressed)
+    if forms.is_valid():
+        with showing_refusals(request):
+            for done in forms.save():
+                messages.success(request, done)
+            return None
+    else:
+        messages.error(request, "Nothing that you typed is saved yet. See what is marked below.")
+    return _show(request, submission, forms)
+
+
+def _show(request: Request, submission: Submission, forms: PageForms) -> HttpResponse:
     context: dict[str, Any] = {
         "submission": submission,
-        "is_own": is_own,
-        "marks": services.marks_of(submission),
+        "is_own": submission.student_id == request.user.pk,
+        "marks": marking.lines(submission),
         "conversation": submission.messages.select_related("author"),
-        "message_form": MessageForm(image=image),
-        "vocabulary": index.current().vocabulary,
+        "forms": forms.forms,
     }
-    if is_own:
-        latest = submission.second_opinion or submission.commitment
-        context["opinion_form"] = OpinionForm(image=image, like=latest, prefix="second")
-        context["share_form"] = ShareForm(image=image, student=user)
-    else:
-        context["truth_form"] = TruthForm(image=image, like=submission.truth, prefix="truth")
     try:
         context |= _lookalikes(request, submission)
     except Refusal as refusal:
         context["refusal"] = refusal
-    return render(request, "submissions/detail.html", context | faulty)
+    return render(request, "submissions/detail.html", context)
 
 
 def _lookalikes(request: Request, submission: Submission) -> dict[str, Any]:
     probe = Probe.of_image(submission.image)
-    seen, closest = service.read(probe), lookalikes.closest(probe, request.user)
+    seen, closest = service.read(probe, user=request.user), lookalikes.closest(probe, request.user)
     cases = [hit.case for hit in closest.hits]
     return {
         "seen": seen,
         "heat_note": agreement.mark_against_heat(submission, seen.peak),
         "closest": cases,
-        "agreements": agreement.by_strainer(submission.commitment, cases, closest.funnel.catalogue),
+        "agreements": agreement.by_strainer(submission.commitment, cases),
         "results": lookalikes.differential(probe, request.user, closest),
     }
+
+
+def _to_conversation(submission: Submission) -> HttpResponse:
+    return redirect(f"{submission.get_absolute_url()}#conversation")
 
 
 def _own(request: Request, token: UUID) -> Submission:

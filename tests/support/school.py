@@ -48,7 +48,8 @@ def furnish(people):
     private = study.submit(client, student, reasoning="planted-private-reasoning")
     shared = study.upload(student, seed=501)
     study.submit(client, student, shared, reasoning="planted-shared-reasoning")
-    submissions.share(shared.submission, teacher=teacher, text="planted-question")
+    submissions.share(shared.submission, teacher=teacher)
+    submissions.write(shared.submission, author=student, text="planted-question")
     issue(student, "planted-token-name")
 
     experiment = runs.Experiment(methods=["C1"])

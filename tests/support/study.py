@@ -15,6 +15,8 @@ from teaching.questions import answers, building
 from teaching.questions.forms import AnswerForm
 
 SQUARE = [[[0.4, 0.4], [0.6, 0.4], [0.6, 0.6], [0.4, 0.6]]]
+ONLY_DIAGNOSIS = {"tumour": None, "pathology": "", "outlines": [], "findings": ""}
+STROKE = ONLY_DIAGNOSIS | {"diagnosis": "ischaemic stroke", "further": ["cerebral atrophy"]}
 COMMITMENT = {
     "lesion": "marked",
     "mark": json.dumps(SQUARE),
@@ -43,7 +45,7 @@ def answer_data(question, *, at=None, image=None, **fields):
 
 
 def answer(question, student, **fields):
-    form = AnswerForm(question, answer_data(question, **fields))
+    form = AnswerForm(question, answer_data(question, **fields), student=student)
     assert form.is_valid(), form.errors
     return answers.record(form, student=student, is_practice=True)[0]
 
@@ -55,9 +57,11 @@ def correct(case, **fields):
 
 
 def make_family(parent, *children):
+    family = vocabulary.term(Diagnosis, parent)
+    Diagnosis.objects.filter(pk=family.pk, source="case").update(source="curator")
     for name in children:
         child = vocabulary.term(Diagnosis, name)
-        child.parent = vocabulary.term(Diagnosis, parent)
+        child.parent = family
         child.save()
 
 

@@ -102,7 +102,7 @@ def test_a_lost_case_breaks_no_page_and_moves_no_mark(
     page_of(client, teacher, reverse("progress:class", args=[assignment.classroom.token]))
     setting.close(assignment)
     assert "1 out of 2" in page_of(client, student, url("results", assignment))
-    assert "mark stand" in page_of(client, student, url("review", assignment, 1))
+    assert "its mark stand" in page_of(client, student, url("review", assignment, 1))
 
 
 def test_only_its_teacher_manages_it(client, student, assignment):

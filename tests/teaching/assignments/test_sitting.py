@@ -96,7 +96,7 @@ def test_an_extension_holds_back_everyones_answers(client, teacher, student, cla
     sit(client, student, assignment, 1, diagnosis="meningioma")
     client.post(url("hand_in", assignment))
     assert mark(student) == 1
-    assert "Your mark: 0 out of 2" in page_of(client, classmate, url("results", assignment))
+    assert "Your score: 0 out of 2" in page_of(client, classmate, url("results", assignment))
 
 
 def test_a_removed_students_extension_holds_nobody_back(student, assignment):
@@ -116,6 +116,42 @@ def test_no_second_go_after_seeing_the_answers(client, teacher, student, classma
     for user in (student, classmate):
         sit(client, user, assignment, 1)
     assert Attempt.objects.get().student == classmate
+
+    assert "you saw the answers" in page_of(client, student, reverse("classes:home"))
+    own_page = url("assignment", assignment)
+    assert "because you have seen the answers" in page_of(client, student, own_page)
+    assert "seen the answers" not in page_of(client, classmate, own_page)
+    assert "1 student saw the answers" in page_of(client, teacher, url("manage", assignment))
+    assert "1 student has seen the answers" in page_of(client, teacher, url("edit", assignment))
+
+
+def test_half_an_answer_is_kept_and_shown_as_unfinished(client, student, assignment):
+    client.force_login(student)
+    assert client.post(url("autosave", assignment, 1), {"diagnosis": "meningioma"}).text == "Saved."
+    assert mark(student) == 1
+    form = client.get(url("question", assignment, 1)).context["form"]
+    assert (form["diagnosis"].value(), form["confidence"].value()) == ("meningioma", None)
+    assert "Unfinished" in client.get(url("assignment", assignment)).text
+
+    setting.close(assignment)
+    late = client.post(url("autosave", assignment, 1), {"diagnosis": "glioblastoma"})
+    assert (late.status_code, mark(student)) == (409, 1)
+    assert "Right: 2 of 2 marks" in client.get(url("review", assignment, 1)).text
+    assert client.get(reverse("progress:home")).status_code == 200
+
+
+@pytest.mark.parametrize("typed", ["meningeoma", "meningioma near the falx"])
+def test_unknown_words_are_saved_and_pointed_out_whether_right_or_wrong(
+    client, student, assignment, typed
+):
+    page = sit(client, student, assignment, 1, typed=typed)
+    assert "Question 1" in page.text and "Keep my words" in page.text
+    assert Attempt.objects.get().diagnosis == typed
+    assert "Check your words" in client.get(url("assignment", assignment)).text
+
+    sit(client, student, assignment, 1, typed=typed, queried=typed, meant="meningioma")
+    assert mark(student) == 1
+    assert "Check your words" not in client.get(url("assignment", assignment)).text
 
 
 def test_an_extension_must_add_time(client, teacher, student, assignment):

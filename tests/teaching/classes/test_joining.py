@@ -91,11 +91,14 @@ def test_a_class_is_its_teachers_alone(client, teacher, student, curator, name):
         assert client.get(path).status_code == status
 
 
-def test_a_double_click_makes_one_class(client, teacher):
+def test_a_class_with_last_years_name_is_a_new_class(client, teacher, student):
+    old = make_class(teacher, student, name="Year 3")
     client.force_login(teacher)
-    for name in ("Year 3", "Year 3", " "):
-        client.post(reverse("classes:create"), {"name": name})
-    assert teacher.classes_taught.count() == 1
+    page = client.post(reverse("classes:create"), {"name": "Year 3"}, follow=True)
+    assert "This is a new class" in page.text
+    assert page.context["classroom"] != old and page.context["size"] == 0
+    client.post(reverse("classes:create"), {"name": " "})
+    assert teacher.classes_taught.count() == 2
 
 
 def test_renaming_and_deleting(client, teacher, student):

@@ -4,18 +4,19 @@ import pytest
 from django.utils import timezone
 
 from retrieval.demo.phantoms import draw
+from retrieval.models import Case
 from retrieval.vocabulary import editing as terms
 from teaching.practice import choosing, scheduling, services
-from teaching.practice.pool import Pool
+from teaching.practice.pool import Pool, topics
 from tests.support.archive import index_all, make_case
 from tests.support.study import answer, make_family, question_for
 
 
 def review(case, student, *, now_due=False, **given):
-    card = scheduling.schedule(answer(question_for(case), student, **given), case)
+    scheduling.schedule(answer(question_for(case), student, **given), case)
     if now_due:
         student.reviews.update(due=timezone.now())
-    return card
+    return student.reviews.get(label=case.title)
 
 
 def test_a_miss_returns_as_the_most_alike_case_of_another_patient(archive, student):
@@ -70,8 +71,8 @@ def test_a_type_or_topic_narrows_the_cases(archive, student, choice, names):
     make_family("growth", "meningioma", "fibroadenoma")
     make_family("glioma", "glioblastoma")
     pool = Pool.of(student, **choice)
-    assert set(pool.codes) == names
-    assert pool.topics() == ["growth"]
+    assert {case.title for case in Case.objects.filter(pk__in=pool.cases.ids())} == names
+    assert topics(student) == ["growth"]
 
 
 def test_a_card_follows_a_renamed_diagnosis(archive, student, curator):

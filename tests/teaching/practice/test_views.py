@@ -6,10 +6,11 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from retrieval.archive import erasure
+from retrieval.models import Finding
 from teaching.models.attempts import Question
 from teaching.questions import reveal
 from tests.support.archive import index_all, make_case, make_user
-from tests.support.study import answer, answer_data, correct, count_queries, question_for
+from tests.support.study import STROKE, answer, answer_data, correct, count_queries, question_for
 
 HOME, NEXT = reverse("practice:home"), reverse("practice:next")
 
@@ -34,15 +35,20 @@ def test_the_page_is_the_same_whatever_the_answer(client):
             findings=f"marker {diagnosis}",
             discussion=diagnosis,
             credit=diagnosis,
+            tags=[diagnosis],
+            listed_findings=[Finding(text=diagnosis)],
         )
-        case.images.update(caption=diagnosis)
+        arrow = {"kind": "arrow", "points": [[0, 0], [1, 1]], "text": diagnosis}
+        case.images.update(caption=diagnosis, annotations=[*case.images.get().annotations, arrow])
+        case.series.update(name=diagnosis, study=diagnosis)
         question, _, page = start(client, topic=f'"marker {diagnosis}"')
         assert question.case == case
         assert str(case.token) not in page.text and case.reference not in page.text
-        return re.sub(r"[0-9a-f-]{36}|\b[0-9a-f]{8}\b|\w{64}", "random", page.text)
+        return re.sub(r"[0-9a-f-]{36}|\b[0-9a-f]{8}\b|[\w-]{20,}", "random", page.text)
 
     for lesion in ("normal", "smooth", "spiculated"):
         make_case("head", lesion)
+    make_case(diagnosis="brain abscess", tumour=False, pathology="")
     pages = {anonymous_page(name) for name in ("meningioma", "glioblastoma", "normal brain")}
     assert len(pages) == 1
     assert "Headache." in pages.pop()
@@ -74,6 +80,34 @@ def test_an_incomplete_answer_is_kept_and_reveals_nothing(client, archive, stude
     assert not student.attempts.answered().exists()
 
 
+def test_a_stroke_is_answered_in_the_students_own_words(client, student):
+    make_case(**STROKE, history="Known [ischemic strokes](https://example.org/infarct), *AF*.")
+    question, path, page = start(client)
+    for secret in ("alignant", "umour", "example.org", "ischemic"):
+        assert secret not in page.text.split("<main")[1]
+    assert "Known […], <em>AF</em>." in page.text
+
+    typed = answer_data(question, typed="ishaemic strok")
+    page = client.post(path, typed)
+    assert not student.attempts.answered().exists()
+    assert "is not a diagnosis that Lookalike knows" in page.text
+    assert 'value="ischaemic stroke"' in str(page.context["form"]["meant"])
+
+    typed |= {"queried": "ishaemic strok", "meant": "ischaemic stroke"}
+    assert "Right: 2 of 2 marks" in client.post(path, typed, follow=True).text
+
+
+def test_words_that_are_kept_are_marked_and_words_that_are_changed_are_queried_again(client):
+    make_case(**STROKE)
+    question, path, _ = start(client)
+    changed = answer_data(question, typed="brain bruise", queried="wet brain", meant="stroke")
+    assert "“brain bruise” is not" in client.post(path, changed).text
+    kept = changed | {"queried": "brain bruise", "meant": ""}
+    page = client.post(path, kept, follow=True).text
+    assert "Wrong: 0 of 2 marks" in page and "you said brain bruise" in page
+    assert "You said brain bruise" in client.get(HOME).text
+
+
 def test_skipping_gives_another_case(client, archive):
     question, _, _ = start(client)
     client.post(reverse("practice:skip"))
@@ -102,7 +136,7 @@ def test_a_change_to_the_case_breaks_no_page_and_no_mark(client, archive, studen
             )
 
     page = client.get(done_path).text
-    assert "50% of the mark" in page and "Meningioma" in page
+    assert "Partly right: 2 of 3 marks" in page and "Meningioma" in page
     assert ("has been corrected" if change == "correct" else "not available now") in page
     assert client.post(waiting_path, answer_data(waiting)).url == NEXT
     assert student.attempts.answered().count() == 1
@@ -123,9 +157,7 @@ def test_withheld_cases_are_not_asked_shown_or_offered_as_mimics(client, archive
     assert (question.case, question.mimics) == (archive[4], [])
 
 
-@pytest.mark.parametrize(
-    "choice", [{"topic": "unicorn"}, {"topic": "(("}, {"type": "toe"}, {"topic": "\0"}]
-)
+@pytest.mark.parametrize("choice", [{"topic": "unicorn"}, {"topic": "(("}, {"type": "toe"}])
 def test_a_choice_that_leaves_nothing_is_explained(client, archive, choice):
     _, path, page = start(client, **choice)
     assert path == HOME and len(page.context["messages"]) == 1
@@ -138,6 +170,7 @@ def test_an_empty_archive_says_so(client):
 def test_queries_do_not_grow_with_answers_or_cases(client, archive, student):
     def counts():
         student.reviews.all().delete()
+        client.post(reverse("practice:start"), {"topic": "meningioma"})
         asking = count_queries(client, NEXT)
         question = Question.objects.last()
         path = reverse("practice:attempt", args=[question.token])

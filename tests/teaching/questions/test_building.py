@@ -1,14 +1,22 @@
 import numpy as np
 import pytest
 
-from retrieval.archive import cases, images, vocabulary
+from retrieval.archive import cases, images
 from retrieval.demo.phantoms import draw
 from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging import Frame
-from retrieval.models import Case, Diagnosis, Series
+from retrieval.models import Case, Series
 from teaching.questions import building
 from tests.support.archive import index_all, make_case
-from tests.support.study import SQUARE, answer, correct, make_family, question_for
+from tests.support.study import (
+    ONLY_DIAGNOSIS,
+    SQUARE,
+    STROKE,
+    answer,
+    correct,
+    make_family,
+    question_for,
+)
 
 pytestmark = pytest.mark.django_db
 UNLABELLED = {"diagnosis": None, "tumour": None, "pathology": "", "outlines": []}
@@ -32,18 +40,68 @@ def test_wrong_options_are_the_diagnoses_of_the_nearest_cases():
     assert {mimic.title for mimic in mimics} == {"alpha", "yankee", "zulu"}
 
 
-def test_options_are_filled_from_the_vocabulary_but_never_with_a_kind_of_the_truth():
-    make_family("carcinoma", "ductal carcinoma")
-    for name in ("cyst", "abscess"):
-        vocabulary.term(Diagnosis, name)
-    options = building.build(make_case(diagnosis="carcinoma")).options
-    assert options == ["abscess", "carcinoma", "cyst", "normal"]
+def test_options_are_filled_with_siblings_but_never_with_a_kind_of_the_truth():
+    make_family("growth", "blue growth", "red growth")
+    make_family("red growth", "dark growth")
+    options = building.build(make_case(diagnosis="red growth")).options
+    assert options == ["blue growth", "normal", "red growth"]
+
+
+def test_no_wrong_option_could_be_true_as_well():
+    def abdominal(diagnosis, **more):
+        return make_case(**ONLY_DIAGNOSIS, type="abdominal", diagnosis=diagnosis, **more)
+
+    for name in ("Acute appendicitis", "Early appendicitis", "appendicitis", "ascites"):
+        abdominal(name)
+    for name in ("perforated appendicitis", "Sonography of a gangrenous appendicitis"):
+        abdominal(name)
+    abdominal("cholecystitis")
+    make_case(diagnosis="meningioma")
+    case = abdominal("Ruptured appendicitis", further=["ascites"], differential=["diverticulitis"])
+    index_all()
+    for _ in range(5):
+        options = set(building.build(case).options)
+        assert {"Ruptured appendicitis", "diverticulitis", "cholecystitis"} < options
+        assert options & {"gallstones", "choledocholithiasis"}
+
+
+def test_radiographs_are_asked_fracture_or_normal_and_where(student):
+    bones = {"type": "musculoskeletal", "tumour": False, "pathology": ""}
+    broken = make_case(**bones, diagnosis="fracture")
+    whole = make_case(lesion="normal", **bones, diagnosis="normal")
+    for case in (broken, whole):
+        for user in (student, None):
+            question = building.build(case, user=user)
+            assert question.parts == ["lesion", "diagnosis"]
+            assert question.options == ["fracture", "normal"]
+
+
+def test_an_ankle_is_not_offered_the_fractures_of_the_skull():
+    case = make_case(**ONLY_DIAGNOSIS, type="musculoskeletal", diagnosis="ankle fracture")
+    assert building.build(case).options == ["ankle fracture", "normal"]
+
+
+@pytest.mark.parametrize("tumour", [None, False])
+def test_a_stroke_among_tumours_is_never_asked_its_nature(student, tumour):
+    make_case(diagnosis=None)
+    stroke = make_case(**STROKE | {"tumour": tumour})
+    assert building.build(stroke, user=student).parts == ["diagnosis"]
+
+
+@pytest.mark.parametrize(
+    "labels", [{"diagnosis": None}, {"diagnosis": "normal pressure hydrocephalus"}]
+)
+def test_nothing_is_guessed_to_be_normal(labels):
+    make_case()
+    question = building.build(make_case(**ONLY_DIAGNOSIS | {"tumour": False} | labels))
+    assert "lesion" not in question.parts
+    assert question.outcomes.get("normal") != "right"
 
 
 @pytest.mark.parametrize(
     ("labels", "parts"),
     [
-        ({}, ["lesion", "pathology", "diagnosis"]),
+        ({}, ["lesion", "diagnosis"]),
         ({"pathology": ""}, ["lesion", "diagnosis"]),
         ({"diagnosis": None, "outlines": []}, ["pathology"]),
         ({"diagnosis": None, "pathology": ""}, ["lesion", "tumour"]),
@@ -60,13 +118,12 @@ def test_a_case_with_only_a_type_is_not_asked():
         building.build(make_case(**UNLABELLED))
 
 
-@pytest.mark.parametrize("labels", [{}, {"diagnosis": None, "findings": ""}])
-def test_a_normal_case_is_asked_what_a_tumour_is(archive, student, labels):
-    question = question_for(make_case("head", "normal", **labels))
+def test_a_normal_case_is_asked_what_a_tumour_is(archive, student):
+    question = question_for(make_case("head", "normal"))
     assert question.parts == building.build(archive[2]).parts
     assert sum(name.startswith("normal") for name in question.options) == 1
 
-    given = {"lesion": "none", "nature": "no tumour", "diagnosis": question.diagnosis}
+    given = {"lesion": "none", "diagnosis": question.diagnosis}
     assert answer(question, student, **given).score == 1
 
 
@@ -108,9 +165,22 @@ def test_a_correction_does_not_uncover_the_answer_that_is_marked():
     assert (question.history, question.patient) == ("Known […].", "female")
 
 
-def test_a_history_that_names_the_answer_is_blanked():
-    case = make_case(diagnosis="meningioma", history="Known Meningiomas; headache.")
-    assert building.build(case).history == "Known […]; headache."
+@pytest.mark.parametrize(
+    ("diagnosis", "history", "shown"),
+    [
+        ("meningioma", "Known Meningiomas; headache.", "Known […]; headache."),
+        ("ischaemic stroke", "An ischemic\nstroke, a cerebral infarct.", "An […], a […]."),
+        ("ischaemic stroke", "Ischaemic **stroke**", "[…] **[…]**"),
+        ("ischaemic stroke", "Old _cerebral atrophy_.", "Old _[…]_."),
+        ("multiple sclerosis", "Ms Doe has MS.", "Ms Doe has […]."),
+        ("Ruptured appendicitis", "Query appendicitis.", "Query […]."),
+        ("Crohn disease", "Crohn’s disease, for years.", "[…], for years."),
+        ("normal", "Normal blood tests.", "Normal blood tests."),
+    ],
+)
+def test_a_history_that_names_an_answer_is_blanked(diagnosis, history, shown):
+    case = make_case(**STROKE | {"diagnosis": diagnosis, "history": history})
+    assert building.build(case).history == shown
 
 
 def test_an_outline_stands_for_the_slices_next_to_it(student):

@@ -8,7 +8,7 @@ from tests.support.archive import index_all, make_case
 from tests.support.study import SQUARE, answer, answer_data, correct, make_family, question_for
 
 MALIGNANT, BENIGN = "malignant tumour", "benign tumour"
-PERFECT = {"at": (0.5, 0.5), "nature": MALIGNANT, "diagnosis": "ductal"}
+PERFECT = {"at": (0.5, 0.5), "diagnosis": "ductal"}
 
 
 @pytest.fixture
@@ -27,14 +27,14 @@ def question(db):
     [
         ({}, "right", 1),
         ({"at": (0.61, 0.5)}, "right", 1),
-        ({"at": (0.7, 0.5)}, "right", 0.75),
-        ({"lesion": "none"}, "right", 0.75),
-        ({"diagnosis": "lobular"}, "near", 0.75),
-        ({"diagnosis": "carcinoma"}, "near", 0.75),
-        ({"diagnosis": "don't know"}, "wrong", 0.5),
+        ({"at": (0.7, 0.5)}, "right", 2 / 3),
+        ({"lesion": "none"}, "right", 2 / 3),
+        ({"diagnosis": "lobular"}, "near", 2 / 3),
+        ({"typed": "carcinoma"}, "near", 2 / 3),
+        ({"diagnosis": "don't know"}, "wrong", 1 / 3),
         ({"diagnosis": "fibroadenoma"}, "dangerous", 0),
-        ({"nature": BENIGN}, "dangerous", 0),
-        ({"nature": "no tumour"}, "dangerous", 0),
+        ({"typed": "normal"}, "dangerous", 0),
+        ({"diagnosis": "", "typed": "Ductal "}, "right", 1),
     ],
 )
 def test_marks(question, student, change, outcome, score):
@@ -48,6 +48,13 @@ def test_malignant_for_benign_costs_less_than_the_reverse(student):
     assert answer(question, student, nature=MALIGNANT).score == 0.5
 
 
+@pytest.mark.parametrize("nature", [BENIGN, "no tumour"])
+def test_a_malignancy_called_harmless_loses_the_marks_for_finding_it(student, nature):
+    question = question_for(make_case("breast", "spiculated", diagnosis=None, outlines=SQUARE))
+    attempt = answer(question, student, at=(0.5, 0.5), nature=nature)
+    assert (attempt.outcome, attempt.score) == ("dangerous", 0)
+
+
 def test_the_first_answer_stands(question, student):
     answer(question, student, **PERFECT)
     answer(question, student, diagnosis="lobular")
@@ -57,8 +64,10 @@ def test_the_first_answer_stands(question, student):
 @pytest.mark.parametrize(
     "click", ["", "[", "[1]", '{"x": NaN, "y": 0, "image": 1}', '{"x": 2, "y": 0}', "[" * 999]
 )
-def test_a_bad_mark_is_explained(question, click):
-    form = AnswerForm(question, answer_data(question, lesion="marked", click=click))
+def test_a_bad_mark_is_explained(question, student, click):
+    form = AnswerForm(
+        question, answer_data(question, lesion="marked", click=click), student=student
+    )
     assert list(form.errors) == ["lesion"]
 
 
@@ -66,18 +75,21 @@ def test_a_correction_rescores_nothing_until_a_regrade(question, student):
     attempt = answer(question, student, **PERFECT | {"diagnosis": "lobular"})
     correct(question.case, diagnosis="lobular")
     attempt.refresh_from_db()
-    assert (attempt.truth, attempt.score) == ("ductal", 0.75)
+    assert (attempt.truth, attempt.score) == ("ductal", 2 / 3)
     assert reveal.of(attempt.question, attempt, user=student).corrected
 
     assert answers.regrade(question) == 1
     attempt.refresh_from_db()
-    assert (attempt.truth, attempt.score, attempt.score_before_regrade) == ("lobular", 1, 0.75)
+    assert (attempt.truth, attempt.score, attempt.score_before_regrade) == ("lobular", 1, 2 / 3)
     assert not reveal.of(question, attempt, user=student).corrected
 
 
-@pytest.mark.parametrize("change", [{"diagnosis": "lymphoma"}, {"pathology": ""}])
+@pytest.mark.parametrize("change", [{"diagnosis": "lymphoma"}, {"outlines": []}])
 def test_a_question_that_can_no_longer_be_got_right_is_not_regraded(question, change):
-    correct(question.case, **change)
+    if "outlines" in change:
+        question.case.images.update(annotations=[])
+    else:
+        correct(question.case, **change)
     with pytest.raises(Refusal, match="Void"):
         answers.regrade(question)
 
@@ -91,7 +103,7 @@ def test_erasure_keeps_the_mark_and_forgets_the_patient(question, student):
 
     attempt = student.attempts.get()
     shown = reveal.of(attempt.question, attempt, user=student)
-    assert (attempt.score, shown.lines, shown.images) == (0.75, before, [])
+    assert (attempt.score, shown.lines, shown.images) == (2 / 3, before, [])
     assert attempt.question.history == attempt.question.patient == ""
     assert not any(attempt.question.outlines.values())
 

@@ -10,13 +10,13 @@ from retrieval.archive.jobs import delete_expired_images
 from retrieval.demo.phantoms import draw
 from retrieval.index.probe import Probe
 from retrieval.intake import private
-from retrieval.models import Image
+from retrieval.models import Diagnosis, Image
 from retrieval.search import service
 from teaching.models.submissions import Reading, Submission
 from teaching.submissions.agreement import mark_against_heat
 from tests.support.archive import index_all, make_case
 from tests.support.dicom import dicom
-from tests.support.study import COMMITMENT, SQUARE, address, make_family, submit, upload
+from tests.support.study import COMMITMENT, SQUARE, STROKE, address, make_family, submit, upload
 
 UNSURE = dict.fromkeys(["lesion", "type", "tumour", "pathology", "confidence"], "don't know")
 
@@ -85,7 +85,47 @@ def test_the_patients_name_is_not_stored(client, student):
     client.force_login(student)
     page = client.post(address("commit", image), COMMITMENT | {"reasoning": "Mrs Quillfeather"})
     assert list(page.context["form"].errors) == ["reasoning"]
-    assert not Reading.objects.exists()
+    assert "Quillfeather” may be" in page.text and not Reading.objects.exists()
+
+
+def test_a_word_of_the_name_can_be_confirmed_to_mean_something_else(client, student):
+    scan = dicom(np.zeros((64, 64), np.uint16), PatientName="Baker^Ada")
+    image = private.receive(scan, owner=student)
+    client.force_login(student)
+    said = COMMITMENT | {"diagnosis": "Baker cyst"}
+    assert 'name="not_identity" value="Baker"' in client.post(address("commit", image), said).text
+    client.post(address("commit", image), said | {"not_identity": "Baker"})
+    assert Reading.objects.get().diagnosis == "Baker cyst"
+
+    asked = {"to": "staff", "checked": "on", "text": "Is Ada right?"}
+    assert 'name="not_identity" value="Ada"' in client.post(address("share", image), asked).text
+
+
+def test_a_diagnosis_and_a_confidence_are_enough(client, archive, student):
+    client.force_login(student)
+    image, said = upload(student), {"diagnosis": "apendicitis", "confidence": "50"}
+    page = client.post(address("commit", image), said)
+    assert 'value="appendicitis"' in page.text and not Reading.objects.exists()
+    client.post(
+        address("commit", image), said | {"queried": "apendicitis", "meant": "appendicitis"}
+    )
+    assert Reading.objects.get().diagnosis == "appendicitis"
+
+
+def test_a_stroke_among_strokes_is_told_nothing_about_tumours(client, student):
+    make_case(**STROKE)
+    index_all()
+    image = submit(client, student, diagnosis="CVA", tumour="", pathology="")
+    rows = agreements(client, image)
+    assert (list(rows), rows["Diagnosis"].agreeing) == (["Type", "Diagnosis"], 1)
+
+
+def test_no_page_lists_the_vocabulary(client, student):
+    Diagnosis.objects.create(name="planted term", source="curator")
+    client.force_login(student)
+    image = upload(student)
+    assert "planted term" not in client.get(address("commit", image)).text
+    assert "planted term" not in client.get(address("detail", submit(client, student, image))).text
 
 
 def test_the_answer_does_not_strain_the_results(client, archive, student):

@@ -55,7 +55,8 @@ def test_a_submission_is_private_until_shared_and_then_only_with_that_teacher(
     share(client, image)
     assert not any(reachable(client, user, image) for user in strangers)
     assert not client.get(QUEUE).context["page"]
-    allowed = {"detail", "compare", "write", "truth", "draft", "thumbnail", "display"}
+    allowed = {"detail", "compare", "write", "delete_message", "truth", "overrule", "draft"}
+    allowed |= {"thumbnail", "display"}
     assert reachable(client, teacher, image) == allowed
     assert "Is it dural?" in client.get(QUEUE).text
 
@@ -65,7 +66,7 @@ def test_a_submission_is_private_until_shared_and_then_only_with_that_teacher(
 
 
 def test_any_member_of_staff_can_be_asked_but_not_another_class_s_teacher(client, image, curator):
-    assert "to" in share(client, image, to="to-curator").context["share_form"].errors
+    assert "to" in share(client, image, to="to-curator").context["forms"]["share"].errors
     share(client, image, to="staff")
     assert "detail" in reachable(client, curator, image)
     assert not reachable(client, make_user("peer"), image)
@@ -73,7 +74,7 @@ def test_any_member_of_staff_can_be_asked_but_not_another_class_s_teacher(client
 
 def test_sharing_needs_the_check_for_identity(client, image):
     page = client.post(address("share", image), {"to": "staff"})
-    assert list(page.context["share_form"].errors) == ["checked"]
+    assert list(page.context["forms"]["share"].errors) == ["checked"]
     assert Submission.objects.get().shared_at is None
 
 
@@ -113,7 +114,89 @@ def test_the_true_diagnosis_scores_the_commitment(client, image, teacher, truth,
     submission = Submission.objects.get()
     assert (submission.outcome, submission.score) == (outcome, pytest.approx(score))
     client.force_login(image.owner)
-    assert submission.get_outcome_display() in client.get(address("detail", image)).text
+    assert f"{3 * score:g} of " in client.get(address("detail", image)).text
+
+
+@pytest.mark.parametrize(
+    ("said", "truth", "marks"),
+    [
+        ("cerebral infarction", "ischaemic stroke", {"Diagnosis": "right"}),
+        ("cerebral atrophy", "ischaemic stroke", {"Diagnosis": "further"}),
+        ("normal", "ischaemic stroke", {"Diagnosis": "critical"}),
+        ("DCIS", "Ductal carcinoma in situ (DCIS)", {"Nature": "right", "Diagnosis": "right"}),
+        ("lymphoma", "glioblastoma", {"Nature": "right", "Diagnosis": "wrong"}),
+        ("cerebral atrophy", "glioblastoma", {"Nature": "further", "Diagnosis": "further"}),
+        ("meningioma", "glioblastoma", {"Nature": "dangerous", "Diagnosis": "dangerous"}),
+    ],
+)
+def test_nature_follows_from_the_diagnosis(client, student, teacher, said, truth, marks):
+    image = submit(client, student, diagnosis=said, tumour="", pathology="")
+    share(client, image, to="staff")
+    given = {"diagnosis": truth, "further_diagnoses": "cerebral atrophy"}
+    set_truth(client, teacher, image, tumour="", pathology="", **given)
+    assert {line["title"]: line["outcome"] for line in Submission.objects.get().marks} == marks
+
+
+def test_an_overruled_mark_outlasts_a_new_truth_and_can_be_withdrawn(client, image, teacher):
+    share(client, image)
+    set_truth(client, teacher, image, diagnosis="schwannoma")
+    given = {"overrule-marks": "2.5", "overrule-reason": "A fair differential."}
+    client.post(address("overrule", image), given)
+    set_truth(client, teacher, image, diagnosis="glioblastoma", pathology="malignant")
+    client.force_login(image.owner)
+    page = client.get(address("detail", image)).text
+    for words in ("Partly right: 2.5 of 3 marks", "The rule gives 0 of 3", "A fair differential."):
+        assert words in page
+
+    client.force_login(teacher)
+    client.post(address("overrule", image), {"overrule-marks": ""})
+    submission = Submission.objects.get()
+    assert (submission.outcome, submission.score, submission.is_overruled) == (
+        "dangerous",
+        0,
+        False,
+    )
+
+
+@pytest.mark.parametrize("button", ["truth", "write", "draft", "delete_message"])
+def test_any_of_a_teachers_buttons_saves_the_reply_and_the_truth(client, image, teacher, button):
+    share(client, image, text="")
+    client.force_login(teacher)
+    client.post(address(button, image), {"text": "See the tail.", "truth-diagnosis": "meningioma"})
+    assert (Message.objects.get().text, Submission.objects.get().score) == ("See the tail.", 1)
+
+
+@pytest.mark.parametrize("button", ["second_opinion", "write", "unshare"])
+def test_any_of_a_students_buttons_saves_all_that_they_typed(client, image, button):
+    share(client, image, text="")
+    typed = {"text": "Or this?", "second-diagnosis": "glioma", "second-confidence": "50"}
+    client.post(address(button, image), typed)
+    assert Message.objects.get().text == "Or this?"
+    assert str(Submission.objects.get().second_opinion) == "glioma"
+
+
+def test_a_fault_in_one_form_keeps_the_text_of_another(client, image, teacher):
+    share(client, image, text="")
+    client.force_login(teacher)
+    page = client.post(address("truth", image), {"text": "See the tail."}).text
+    assert "Give a diagnosis" in page and "See the tail.</textarea>" in page
+
+
+def test_a_reply_from_an_old_page_does_not_restore_its_truth(client, image, teacher):
+    share(client, image)
+    set_truth(client, teacher, image, diagnosis="schwannoma")
+    old_page = dict.fromkeys(["truth-diagnosis", "initial-truth-diagnosis"], "glioma")
+    client.post(address("write", image), old_page | {"text": "Yes."})
+    assert str(Submission.objects.get().truth) == "schwannoma"
+
+
+def test_only_its_author_deletes_a_message(client, image, student, teacher):
+    share(client, image)
+    chosen = {"message": Message.objects.get().pk}
+    for user, left in [(teacher, 1), (student, 0), (student, 0)]:
+        client.force_login(user)
+        assert client.post(address("delete_message", image), chosen).status_code == 302
+        assert Message.objects.count() == left
 
 
 def test_a_truth_that_says_nothing_is_refused(client, image, teacher):
@@ -124,12 +207,13 @@ def test_a_truth_that_says_nothing_is_refused(client, image, teacher):
 
 def test_one_draft_is_made_and_outlives_the_submission(client, image, student, teacher):
     share(client, image)
-    set_truth(client, teacher, image, diagnosis="schwannoma")
-    assert not Diagnosis.objects.named("schwannoma")
+    set_truth(client, teacher, image, diagnosis="rarity", further_diagnoses="hydrocephalus")
+    assert not Diagnosis.objects.named("rarity")
     targets = {client.post(address("draft", image)).url for _ in range(2)}
     draft = Case.objects.get(state="draft")
     assert targets == {reverse("curation:edit", args=[draft.token])}
-    assert (draft.author, draft.title, draft.type.name) == (teacher, "schwannoma", "cerebral")
+    assert (draft.author, draft.title, draft.type.name) == (teacher, "rarity", "cerebral")
+    assert list(map(str, draft.further_diagnoses)) == ["hydrocephalus"]
 
     pixels = images.picture_of(image)
     client.force_login(student)
@@ -140,7 +224,7 @@ def test_one_draft_is_made_and_outlives_the_submission(client, image, student, t
 
 def test_names_and_free_text_stay_text(client, archive, teacher):
     student = make_user("mallory", first_name=SCRIPT)
-    image = submit(client, student, diagnosis=SCRIPT, reasoning=SCRIPT)
+    image = submit(client, student, diagnosis=SCRIPT, queried=SCRIPT, reasoning=SCRIPT)
     share(client, image, to="staff", text=SCRIPT)
     set_truth(client, teacher, image, diagnosis=f"x{SCRIPT}")
     both = [address("detail", image), address("compare", image)]

@@ -1,0 +1,130 @@
+"""Which diagnoses a wording names, whether a student typed it or a case came with it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.db.models import Q
+
+from retrieval.archive import vocabulary
+from retrieval.models import Diagnosis
+from retrieval.models.names import fold, loosen, words
+from retrieval.models.vocabulary import Source, TermQuerySet
+
+#: Words of side, size, age and doubt, which leave a diagnosis what it was.
+_QUALIFIERS = {
+    *("a", "an", "the", "left", "right", "sided", "bilateral", "unilateral", "multiple"),
+    *("large", "small", "massive", "mild", "moderate", "severe"),
+    *("early", "acute", "subacute", "chronic", "old", "recent"),
+    *("probable", "probably", "likely", "possible", "possibly", "suspected"),
+}
+_OPPOSITES = [("left", "right"), ("acute", "chronic"), ("acute", "old")]
+_NEGATIONS = {"no", "not", "non", "without", "excluded", "unlikely", "mimic", "mimicking"}
+_MOST_WORDS, _LONGEST_NAME = 12, 6
+#: A shorter word may be an abbreviation by accident: "as", "or".
+_SHORTEST_WORD = 5
+_LINEAGE = "parent__parent__parent__parent"
+
+
+@dataclass(frozen=True)
+class Meaning:
+    wording: str
+    #: The terms that it names, in order. "Ruptured appendicitis with abscess" may name two.
+    terms: tuple[Diagnosis, ...] = ()
+    #: Does it begin with the first? If other words come before, it is only a kind of that term.
+    leads: bool = False
+    #: Is the first all that it says, but for qualifiers such as "left"?
+    is_known: bool = False
+
+    @property
+    def term(self) -> Diagnosis | None:
+        return self.terms[0] if self.terms else None
+
+    @property
+    def whole(self) -> Diagnosis | None:
+        """The term that it is, and does not merely hold: "malignant meningioma" is not benign."""
+        return self.terms[-1] if self.is_known else None
+
+    @property
+    def is_normal(self) -> bool:
+        return bool(self.term and self.term.is_normal)
+
+    def contradicts(self, other: "Meaning") -> bool:
+        """Does one say left and the other right, or one acute and the other chronic?"""
+        own, others = set(words(self.wording)), set(words(other.wording))
+        differences = own - others, others - own
+        return any(
+            one in here and opposite in there
+            for one, opposite in _OPPOSITES
+            for here, there in (differences, differences[::-1])
+        )
+
+
+def terms() -> TermQuerySet[Diagnosis]:
+    """Return the diagnoses, each to be loaded with its ancestors."""
+    return Diagnosis.objects.select_related(_LINEAGE)
+
+
+def interpret(wording: str, among: TermQuerySet[Diagnosis] | None = None) -> Meaning:
+    among = terms() if among is None else among.select_related(_LINEAGE)
+    if not fold(wording):
+        return Meaning(wording)
+    if term := vocabulary.recognise(wording, among):
+        return meaning_of(term, wording)
+    return _by_phrases(wording, among)
+
+
+def meaning_of(term: Diagnosis, wording: str = "") -> Meaning:
+    """A term that came with a case, and that nobody has placed, means what its words say."""
+    wording = wording or term.name
+    if term.source == Source.CASE and not (term.parent_id or term.same_as_id or term.is_normal):
+        said = _by_phrases(term.name, terms().exclude(pk=term.pk))
+        if said.terms and not term.children.exists():
+            return Meaning(wording, (*said.terms, term), said.leads, is_known=True)
+    return Meaning(wording, (term,), leads=True, is_known=True)
+
+
+def _by_phrases(wording: str, among: TermQuerySet[Diagnosis]) -> Meaning:
+    said = fold(wording).split()[:_MOST_WORDS]
+    phrases = {span: " ".join(said[slice(*span)]) for span in _spans(len(said))}
+    candidates = list(among.filter(_may_have(set(phrases.values()))))
+    content = [word for word in said if word not in _QUALIFIERS]
+
+    def look_up(form: str) -> list[Diagnosis]:
+        return [term for term in candidates if f"|{form}|" in term.wordings]
+
+    def named_by(phrase: str) -> Diagnosis | None:
+        term = vocabulary.meaning.recognised_by(look_up, phrase)
+        if term is None or [word for word in phrase.split() if word in content] == content:
+            return term
+        is_accident = len(phrase) < _SHORTEST_WORD and phrase.upper() not in wording
+        return None if term.is_normal or (is_accident and phrase != term.key) else term
+
+    found: list[Diagnosis] = []
+    rest: list[str] = []
+    leads, reached = False, 0
+    for (start, end), phrase in phrases.items():
+        if start < reached:
+            continue
+        if phrase not in _QUALIFIERS and (term := named_by(phrase)):
+            leads = leads or not (found or rest)
+            found.append(term)
+            reached = end
+        elif end == start + 1 and phrase not in _QUALIFIERS:
+            rest.append(phrase)
+    if not _NEGATIONS.isdisjoint(rest):
+        return Meaning(wording)
+    is_known = len({term.concept for term in found}) == 1 and not rest
+    return Meaning(wording, tuple(found), leads, is_known)
+
+
+def _spans(length: int) -> Iterator[tuple[int, int]]:
+    """Yield the runs of words from left to right, the longest of each start first."""
+    for start in range(length):
+        for end in range(min(start + _LONGEST_NAME, length), start, -1):
+            yield start, end
+
+
+def _may_have(phrases: set[str]) -> Q:
+    """Other names are tried only for built-in terms, since a large vocabulary is slow to scan."""
+    other_names = (Q(wordings__contains=f"|{form}|") for form in set(map(loosen, phrases)))
+    return Q(key__in=phrases) | Q(source=Source.BUILT_IN) & Q(*other_names, _connector=Q.OR)
