@@ -1,13 +1,10 @@
-import json
-
 import numpy as np
 import pytest
-from django.template import Context, Template
 from playwright.sync_api import expect
 
 from tests.support.archive import make_case
 from tests.support.browser import DESKTOP, PHONE, assert_accessible
-from tests.support.viewing import colour_at, drag, make_stack, place
+from tests.support.viewing import answer, colour_at, drag, make_stack, place, press, swap_in
 
 LEFT, RIGHT = (0.25, 0.5), (0.75, 0.5)
 
@@ -21,31 +18,17 @@ def ct(visit, student):
 
 @pytest.fixture
 def swapped_in(visit, student):
-    """Swap viewers into a page by htmx, beside a field called `answer`."""
     case = make_stack()
 
     def swap(markup, **context):
-        template = Template('{% load viewer %}<input type="hidden" id="answer">' + markup)
-        html = template.render(Context({"images": case.images.all()} | context))
         page = visit(student, case.get_absolute_url())
-        page.evaluate("html => htmx.swap('#main', html, {swapStyle: 'innerHTML'})", html)
-        place(page, 0, 0)
-        return page
+        return swap_in(page, markup, images=case.images.all(), **context)
 
     return swap
 
 
-def answer(page):
-    return json.loads(page.locator("#answer").input_value() or "null")
-
-
 def grey_at(page, where, nth=0):
     return colour_at(page, *where, nth)[0]
-
-
-def press(page, *keys):
-    for key in keys:
-        page.locator(".viewer-stage").first.press(key)
 
 
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE])
@@ -54,7 +37,7 @@ def test_the_case_page_shows_the_outline_until_switched_off(visit, student, view
     expect(page.get_by_role("heading", level=1)).to_have_text("Meningioma")
     expect(page.locator(".viewer-marks .outline")).to_have_count(1)
     assert_accessible(page)
-    page.get_by_role("button", name="Outline").click()
+    page.get_by_role("button", name="Annotations").click()
     expect(page.locator(".viewer-marks .outline")).to_have_count(0)
 
 
@@ -114,7 +97,7 @@ def test_a_long_stack_loads_its_start_first_and_is_never_blank(visit, student):
 def test_measuring_gives_millimetres(ct):
     press(ct, "m")
     drag(ct, LEFT, RIGHT)
-    expect(ct.locator(".viewer-marks text")).to_have_text("16.0 mm")
+    expect(ct.locator(".viewer-notes")).to_have_text("16.0 mm")
 
 
 def test_two_fingers_zoom(ct):
@@ -170,8 +153,8 @@ def test_boxes_are_drawn_removed_and_brought_back(swapped_in):
 
 
 def test_an_outline_can_be_drawn_with_the_keyboard_on_its_own_slice(swapped_in):
-    page = swapped_in('{% viewer images mode="outline" field="answer" per_image=True %}')
-    press(page, "Enter", "ArrowRight", "Enter", "ArrowDown", "Enter", "Enter")
+    page = swapped_in('{% viewer images mode="region" field="answer" per_image=True %}')
+    press(page, "d", "Enter", "ArrowRight", "Enter", "ArrowDown", "Enter", "Enter")
     assert [len(polygon) for (polygon,) in answer(page).values()] == [3]
     expect(page.locator(".viewer-marks .drawn")).to_have_count(1)
     press(page, "PageDown")

@@ -1,7 +1,8 @@
 // The buttons, slider and read-outs around the image.
 
-import { lengthOf } from "./overlay.js";
-import { TOOLS } from "./tools.js";
+import { wordsOf } from "./findings.js";
+import { lengthOf } from "./patient.js";
+import { say } from "./text.js";
 
 const MAX_JUMPS = 24;
 
@@ -12,41 +13,70 @@ const ACTIONS = {
   reset(viewer) {
     viewer.frame.ruler = null;
     viewer.view.reset();
+    viewer.highlight(null);
   },
-  outlines: (viewer) => viewer.update({ showOutlines: !viewer.showOutlines }),
-  heat: (viewer) => viewer.update({ showHeat: !viewer.showHeat }),
-  key: (viewer) => viewer.keys.toggle(viewer.frame),
-  undo: (viewer) => viewer.marks.undo(),
-  clear: (viewer) => viewer.marks.put(viewer.frame, null),
   fullscreen: (viewer) => (document.fullscreenElement === viewer ? document.exitFullscreen() : viewer.requestFullscreen()),
+  play: ({ cine }) => cine.toggle(),
+  one: (viewer) => viewer.layOut(1),
+  two: (viewer) => viewer.layOut(2),
+  four: (viewer) => viewer.layOut(4),
+  together(viewer) {
+    viewer.scrollsTogether = !viewer.scrollsTogether;
+    viewer.show(viewer.frame);
+  },
+  annotations(viewer) {
+    viewer.showAnnotations = !viewer.showAnnotations;
+    viewer.highlight(null);
+  },
+  heat: (viewer) => viewer.update({ showHeat: !viewer.showHeat }),
+  next: (viewer) => viewer.jumpTo(viewer.highlighted.key),
+  back({ cameFrom }) {
+    cameFrom.scrollIntoView({ block: "center" });
+    cameFrom.focus();
+  },
+  key: ({ editor, frame }) => editor.toggleKey(frame),
+  undo: ({ editor }) => editor.undo(),
+  clear: ({ editor, frame }) => editor.clear(frame),
+  delete: ({ editor, frame }) => editor.remove(frame, editor.selectedIndex),
+  "keep-window": ({ editor, pane }) => editor.change({ window: pane.window ?? undefined }),
 };
 
 export function listenToControls(viewer, signal) {
   const onClick = ({ target }) => {
-    const { action, tool, show } = target.closest("button")?.dataset ?? {};
+    const { action, tool, show, series } = target.closest("button")?.dataset ?? {};
     if (action) ACTIONS[action](viewer);
     if (tool) viewer.choose(tool);
-    if (show) viewer.show(viewer.frames.get(show));
+    if (show) viewer.showImage(show);
+    if (series) viewer.showSeries(viewer.frames.get(series));
   };
   // These controls often sit inside a form, which must not take them for its own.
   const onInput = (event) => {
     const { target } = event;
     event.stopPropagation();
     if (target.type === "range") viewer.step(target.valueAsNumber - 1 - viewer.frame.index);
-    else viewer.preset(target.value && JSON.parse(target.value));
+    if (target.matches(".viewer-presets")) viewer.view.fixWindow(viewer.frame, target.value && JSON.parse(target.value));
+    if (target.matches(".viewer-speed")) viewer.cine.framesPerSecond = Number(target.value);
+  };
+  const onKey = (event) => {
+    const undoing = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key.toLowerCase() === "z";
+    if (!undoing || !viewer.editor || event.target.type === "text") return;
+    event.preventDefault();
+    viewer.editor.undo();
   };
   viewer.addEventListener("click", onClick, { signal });
   viewer.addEventListener("input", onInput, { signal });
+  viewer.addEventListener("keydown", onKey, { signal });
   viewer.addEventListener("change", (event) => event.stopPropagation(), { signal });
 }
 
 function showJumps(viewer, holder) {
-  const { frame, keys, marks, showOutlines } = viewer;
-  const starred = (slice) => keys?.on(slice);
-  const marked = (slice) => starred(slice) || marks?.on(slice) || (showOutlines && slice.outlines);
-  const slices = frame.stack.filter(marked).slice(0, MAX_JUMPS);
+  const { frame, editor, showAnnotations } = viewer;
+  const { frames } = frame.stack;
+  const starred = (slice) => editor?.keys?.has(slice);
+  const marked = (slice) => starred(slice) || editor?.on(slice).length || (showAnnotations && slice.annotations);
+  const slices = frames.filter(marked).slice(0, MAX_JUMPS);
   const labels = slices.map((slice) => `${starred(slice) ? "★ " : ""}${slice.index + 1}`);
-  const signature = `${frame.stack[0].token} ${labels}`;
+  const signature = `${frames[0].token} ${labels}`;
   if (holder.dataset.signature === signature) return;
   holder.dataset.signature = signature;
   const jumps = slices.map((slice, index) => {
@@ -58,44 +88,64 @@ function showJumps(viewer, holder) {
   holder.replaceChildren(...jumps);
 }
 
-function figure(value, scale) {
-  return scale >= 20 ? Math.round(value) : Number(value.toPrecision(3));
+/** Name the finding on show. Returns its words. */
+function showFinding(viewer, row) {
+  const { highlighted, cameFrom } = viewer;
+  const places = (highlighted && viewer.findings.get(highlighted.key)) || [];
+  const number = viewer.placeAmong(places) + 1;
+  const words = number ? wordsOf(highlighted.key) + (places.length > 1 ? ` (${number} of ${places.length})` : "") : "";
+  row.hidden = !number;
+  say(row.querySelector("strong"), words);
+  row.querySelector("[data-action=next]").hidden = places.length < 2;
+  row.querySelector("[data-action=back]").hidden = !cameFrom?.isConnected;
+  return words;
+}
+
+/** What a screen reader is told of the marks, which it cannot see. */
+function statusOf({ frame, editor }) {
+  if (frame.ruler) return lengthOf(frame.ruler.points, frame);
+  if (editor?.annotates && editor.selection) return `${editor.selection.kind} ${editor.selectedIndex + 1} selected`;
+  return editor?.on(frame).length ? "Marked" : "";
 }
 
 export function refreshControls(viewer) {
-  const { frame, shown, view, marks, window } = viewer;
+  const { frame, view, editor, panes, cine } = viewer;
+  const slices = frame.stack.frames.length;
   const each = (selector, change) => viewer.querySelectorAll(selector).forEach(change);
   const press = (selector, pressed) => each(selector, (button) => button.setAttribute("aria-pressed", pressed(button)));
-  const say = (name, text) => each(`.viewer-${name}`, (node) => node.textContent === text || (node.textContent = text));
+  const stackOf = (button) => viewer.frames.get(button.dataset.series).stack;
+  const pressed = {
+    invert: view.inverted,
+    annotations: viewer.showAnnotations,
+    heat: viewer.showHeat,
+    key: editor?.keys?.has(frame),
+    play: cine.playing,
+    one: panes.length === 1,
+    two: panes.length === 2,
+    four: panes.length > 2,
+    together: viewer.scrollsTogether,
+  };
 
+  for (const [action, state] of Object.entries(pressed)) press(`[data-action=${action}]`, () => state);
   press("[data-tool]", (button) => button.dataset.tool === viewer.tool);
-  press("[data-action=invert]", () => view.inverted);
-  press("[data-action=outlines]", () => viewer.showOutlines);
-  press("[data-action=heat]", () => viewer.showHeat);
-  press("[data-action=key]", () => viewer.keys.on(frame));
-  press(".viewer-series button", (button) => viewer.frames.get(button.dataset.show).stack === frame.stack);
-  each(".viewer-series button", (button) => {
-    button.classList.toggle("key", viewer.frames.get(button.dataset.show).stack.some((one) => viewer.keys?.on(one)));
-  });
-  each("[data-action=undo]", (button) => (button.disabled = !marks.canUndo));
-  each("[data-action=clear]", (button) => (button.disabled = !marks.on(frame)));
+  press("[data-series]", (button) => stackOf(button) === frame.stack);
+  if (editor?.keys) each("[data-series]", (button) => button.classList.toggle("key", stackOf(button).frames.some((one) => editor.keys.has(one))));
+  each("[data-action=undo]", (button) => (button.disabled = !editor.canUndo));
+  each("[data-action=clear]", (button) => (button.disabled = !editor.on(frame).length));
   each("[data-action=fullscreen]", (button) => (button.hidden = !document.fullscreenEnabled));
+  each("[data-action=together]", (button) => (button.hidden = panes.length === 1));
+  each(".viewer-speed", (speed) => (speed.hidden = !cine.playing));
   each(".viewer-similar", (link) => (link.search = `image=${frame.token}`));
-  each(".viewer-slices", (row) => (row.hidden = frame.stack.length === 1));
-  each(".viewer-slices input", (slider) => Object.assign(slider, { max: frame.stack.length, value: frame.index + 1 }));
+  each(".viewer-slices", (row) => (row.hidden = slices === 1));
+  each(".viewer-slices input", (slider) => Object.assign(slider, { max: slices, value: frame.index + 1 }));
   each(".viewer-jumps", (holder) => showJumps(viewer, holder));
-  each("select", (presets) => {
+  each(".viewer-presets", (presets) => {
     presets.hidden = !frame.hounsfield;
-    presets.value = view.window ? JSON.stringify(view.window.hounsfield) : "";
+    presets.value = view.window ? JSON.stringify(view.fixedWindowFor(frame), ["level", "width"]) : "";
     if (presets.selectedIndex < 0) presets.value = "custom";
   });
 
-  const drawing = viewer.stroke || (TOOLS[viewer.tool].presses && (marks?.on(frame) || frame.ruler));
-  const hint = viewer.crosshair ? "Arrow keys move, Enter marks" : TOOLS[viewer.tool].hint;
-  say("hint", viewer.failed ? "This image could not be loaded." : (!drawing && hint) || "");
-  say("position", shown?.stack.length > 1 ? `${shown.index + 1} / ${shown.stack.length}` : "");
-  say("zoom", view.zoom > 1 ? `${view.zoom.toFixed(1)}×` : "");
-  say("window", window ? `W ${figure(window.width, window.width)}  L ${figure(window.level, window.width)}` : "");
-  say("caption", frame.caption ?? "");
-  say("status", frame.ruler ? lengthOf(frame.ruler, frame) : marks?.on(frame) ? "Marked" : "");
+  const finding = showFinding(viewer, viewer.querySelector(".viewer-finding"));
+  say(viewer.querySelector(".viewer-caption"), frame.caption);
+  say(viewer.querySelector(".viewer-status"), finding || statusOf(viewer));
 }

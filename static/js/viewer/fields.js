@@ -1,7 +1,9 @@
 // What the user marks lives in the page's form fields, as JSON; the viewer keeps no other copy.
+// Whatever a field's format, `on` and `put` deal in a frame's list of annotations.
+
+import { boxAround } from "./shapes.js";
 
 class Field {
-  #undo = [];
   #parsed = {};
 
   constructor(id) {
@@ -13,39 +15,36 @@ class Field {
     return document.getElementById(this.id);
   }
 
+  get text() {
+    return this.#input?.value;
+  }
+
+  set text(text) {
+    if (text === this.text) return;
+    this.#input.value = text;
+    this.#input.dispatchEvent(new Event("change", { bubbles: true }));
+  }
+
   read() {
-    const text = this.#input?.value;
+    const { text } = this;
     if (text !== this.#parsed.text) this.#parsed = { text, value: text ? JSON.parse(text) : null };
     return this.#parsed.value;
   }
 
   write(value) {
-    this.#undo.push(this.#input.value);
-    this.#announce(value ? JSON.stringify(value) : "");
-  }
-
-  get canUndo() {
-    return this.#undo.length > 0;
-  }
-
-  undo() {
-    if (this.canUndo) this.#announce(this.#undo.pop());
-  }
-
-  #announce(text) {
-    this.#input.value = text;
-    this.#input.dispatchEvent(new Event("change", { bubbles: true }));
+    this.text = value ? JSON.stringify(value) : "";
   }
 }
 
 export class PointField extends Field {
   on(frame) {
     const point = this.read();
-    return point && (point.image ?? frame.token) === frame.token ? point : null;
+    return point && (point.image ?? frame.token) === frame.token ? [{ kind: "point", points: [[point.x, point.y]] }] : [];
   }
 
-  put(frame, point) {
-    this.write(point && { ...point, image: frame.token });
+  put(frame, annotations) {
+    const [x, y] = annotations.at(-1)?.points[0] ?? [];
+    this.write(annotations.length && { x, y, image: frame.token });
   }
 }
 
@@ -56,30 +55,36 @@ export class PolygonField extends Field {
     this.onlyFrame = onlyFrame;
   }
 
-  accepts(frame) {
-    return !this.onlyFrame || frame === this.onlyFrame;
-  }
-
   on(frame) {
-    if (!this.accepts(frame)) return null;
-    const polygons = this.onlyFrame ? this.read() : this.read()?.[frame.token];
-    return polygons?.length ? polygons : null;
+    const polygons = this.onlyFrame ? frame === this.onlyFrame && this.read() : this.read()?.[frame.token];
+    return (polygons || []).map((points) => ({ kind: `${boxAround(points)}` === `${points}` ? "box" : "outline", points }));
   }
 
-  put(frame, polygons) {
-    if (!this.accepts(frame)) return;
-    if (this.onlyFrame) this.write(polygons?.length ? polygons : null);
-    else this.write({ ...this.read(), [frame.token]: polygons ?? [] });
+  put(frame, annotations) {
+    const polygons = annotations.map(({ points }) => points);
+    if (!this.onlyFrame) this.write({ ...this.read(), [frame.token]: polygons });
+    else if (frame === this.onlyFrame) this.write(polygons.length && polygons);
+  }
+}
+
+export class AnnotationField extends Field {
+  on(frame) {
+    return this.read()?.[frame.token] ?? [];
+  }
+
+  put(frame, annotations) {
+    this.write({ ...this.read(), [frame.token]: annotations });
   }
 }
 
 export class KeysField extends Field {
-  on(frame) {
+  has(frame) {
     return Boolean(this.read()?.includes(frame.token));
   }
 
-  toggle(frame) {
+  set(frame, isKey) {
+    if (isKey === this.has(frame)) return;
     const others = (this.read() ?? []).filter((token) => token !== frame.token);
-    this.write(this.on(frame) ? others : [...others, frame.token]);
+    this.write(isKey ? [...others, frame.token] : others);
   }
 }

@@ -20,6 +20,7 @@ async function fetchValues(url) {
   return { ...values, samples: new Samples(await response.arrayBuffer()) };
 }
 
+const byDistance = (a, b) => a.distance - b.distance;
 const FETCHERS = { picture: fetchPicture, values: fetchValues };
 
 /** Sets `frame.picture` (the display image) or `frame.values` (full depth) as they arrive. */
@@ -34,19 +35,23 @@ export class Loader {
     this.onSettled = onSettled;
   }
 
-  /** Load `frame` and its neighbours; with `eager`, as much of its stack as fits. */
-  want(frame, kind, eager) {
-    const fitting = Math.max(1, Math.floor(PIXEL_BUDGET / (frame.width * frame.height)));
-    const distance = (other) => Math.abs(other.index - frame.index);
-    const nearest = frame.stack.toSorted((a, b) => distance(a) - distance(b)).slice(0, fitting);
-    const kept = new Set(nearest);
+  /** Load each pane's frame and its neighbours; with `eager`, as much of their stacks as fits. */
+  want(panes, eager) {
+    const wanted = panes.flatMap(({ frame, needed }) => {
+      const fitting = Math.max(1, Math.floor(PIXEL_BUDGET / panes.length / (frame.width * frame.height)));
+      this.#failed.delete(this.urlOf(frame, needed));
+      return frame.stack.frames
+        .map((one) => ({ frame: one, kind: needed, distance: Math.abs(one.index - frame.index) }))
+        .sort(byDistance)
+        .slice(0, fitting);
+    });
+    const kept = new Set(wanted.map(({ frame }) => frame));
     for (const other of this.#held) {
       if (kept.has(other)) continue;
       this.#held.delete(other);
       other.picture = other.values = undefined;
     }
-    this.#failed.delete(this.urlOf(frame, kind));
-    this.#queue = (eager ? nearest : nearest.slice(0, 2 * NEARBY + 1)).map((one) => [one, kind]);
+    this.#queue = wanted.filter(({ distance }) => eager || distance <= NEARBY).sort(byDistance);
     this.#pump();
   }
 
@@ -61,7 +66,7 @@ export class Loader {
   #pump() {
     const parallel = this.#held.size ? PARALLEL : 1; // the first image has the line to itself
     while (this.#pending.size < parallel && this.#queue.length) {
-      const [frame, kind] = this.#queue.shift();
+      const { frame, kind } = this.#queue.shift();
       const url = this.urlOf(frame, kind);
       if (!frame[kind] && !this.#pending.has(url) && !this.#failed.has(url)) this.#load(frame, kind, url);
     }

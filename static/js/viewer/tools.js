@@ -1,78 +1,60 @@
 // What a stroke does. A stroke is a list of points, in fractions of the image, from the mouse,
-// a finger or the keyboard's crosshair. `shape` says how it looks meanwhile; `finish` keeps it.
+// a finger or the keyboard's crosshair. `shape` is the annotation that it makes; `finish` keeps it.
 
-import { clamp } from "./view.js";
+import { editText } from "./inspector.js";
+import { boxAround, fraction, isSlip } from "./shapes.js";
 
-const SMALLEST_MARK = 4; // CSS pixels; anything less was a slip
+const SPOT = 28; // CSS pixels from a tap to the sides of its box
+const REACH = 10;
 const inside = ({ x, y }) => x >= 0 && x <= 1 && y >= 0 && y <= 1;
-const fraction = (value) => Number(clamp(value, 0, 1).toFixed(5));
 const corner = ({ x, y }) => [fraction(x), fraction(y)];
+const ends = (stroke) => [stroke[0], stroke.at(-1)].map(corner);
 
-function box(stroke) {
-  const [[x1, y1], [x2, y2]] = [stroke[0], stroke.at(-1)].map(corner);
-  const [left, right, top, bottom] = [Math.min(x1, x2), Math.max(x1, x2), Math.min(y1, y2), Math.max(y1, y2)];
-  return [[left, top], [right, top], [right, bottom], [left, bottom]];
+function drawing(hint, presses, shape) {
+  return { hint, presses, shape, finish: (pane, stroke) => pane.viewer.editor.add(pane, shape(stroke)) };
 }
 
-const freehand = (stroke) => stroke.map(corner);
-
-function extent(polygon, axis) {
-  const values = polygon.map((point) => point[axis]);
-  return Math.max(...values) - Math.min(...values);
+function placing(hint, place) {
+  return { hint, presses: 1, finish: (pane, [at]) => inside(at) && place(pane, pane.viewer.editor, at) };
 }
 
-function keep(viewer, polygon) {
-  const { width, height } = viewer.placement;
-  const thinnest = Math.min(extent(polygon, 0) * width, extent(polygon, 1) * height);
-  if (polygon.length < 3 || thinnest < SMALLEST_MARK) return;
-  viewer.marks.put(viewer.shown, [...(viewer.marks.on(viewer.shown) ?? []), polygon]);
-}
-
-function encloses(polygon, { x, y }) {
-  const crossings = polygon.filter(([x1, y1], index) => {
-    const [x2, y2] = polygon.at(index - 1);
-    return y1 > y !== y2 > y && x < x1 + ((y - y1) / (y2 - y1)) * (x2 - x1);
-  });
-  return crossings.length % 2 === 1;
-}
-
-/** `presses` is how many times Enter makes a stroke. With one, dragging is left free to pan. */
+/**
+ * `presses` is how many times Enter makes a stroke. With one, dragging is left free to pan.
+ * A tool that `selects` also drags marks.
+ */
 export const TOOLS = {
-  pan: {},
+  pan: { selects: true },
   window: { hint: "Drag across for contrast, up and down for brightness" },
   measure: {
     hint: "Drag to measure",
     presses: 2,
-    finish(viewer, stroke) {
-      viewer.shown.ruler = stroke.length > 1 ? { from: stroke[0], to: stroke.at(-1) } : null;
+    shape: (stroke) => ({ kind: "measurement", points: ends(stroke) }),
+    finish(pane, stroke) {
+      const ruler = this.shape(stroke);
+      if (pane.viewer.editor?.annotates) pane.viewer.editor.add(pane, ruler);
+      else pane.shown.ruler = isSlip(ruler, pane.placement) ? null : ruler;
     },
   },
-  point: {
-    hint: "Click or tap to mark the lesion",
-    presses: 1,
-    finish(viewer, [at]) {
-      if (inside(at)) viewer.marks.put(viewer.shown, { x: fraction(at.x), y: fraction(at.y) });
-    },
+  arrow: drawing("Drag towards what the arrow points at", 2, (stroke) => ({ kind: "arrow", points: ends(stroke) })),
+  box: drawing("Drag to draw a box", 2, (stroke) => ({ kind: "box", points: boxAround(ends(stroke)) })),
+  outline: drawing("Drag around the lesion", Infinity, (stroke) => ({ kind: "outline", points: stroke.map(corner) })),
+  point: placing("Click or tap to mark the lesion", (pane, editor, at) => {
+    editor.add(pane, { kind: "point", points: [corner(at)] }, { alone: true });
+  }),
+  spot: {
+    selects: true,
+    ...placing("Tap the lesion to mark it", (pane, editor, { x, y }) => {
+      const { width, height } = pane.placement;
+      const corners = [-SPOT, SPOT].map((side) => corner({ x: x + side / width, y: y + side / height }));
+      editor.add(pane, { kind: "box", points: boxAround(corners) }, { alone: true });
+    }),
   },
-  box: {
-    hint: "Drag to draw a box",
-    presses: 2,
-    shape: (stroke) => [...box(stroke), box(stroke)[0]],
-    finish: (viewer, stroke) => keep(viewer, box(stroke)),
-  },
-  outline: {
-    hint: "Drag around the lesion",
-    presses: Infinity,
-    shape: freehand,
-    finish: (viewer, stroke) => keep(viewer, freehand(stroke)),
-  },
-  erase: {
-    hint: "Click or tap a mark to remove it",
-    presses: 1,
-    finish(viewer, [at]) {
-      const polygons = viewer.marks.on(viewer.shown) ?? [];
-      const index = polygons.findLastIndex((polygon) => encloses(polygon, at));
-      if (index >= 0) viewer.marks.put(viewer.shown, polygons.toSpliced(index, 1));
-    },
-  },
+  label: placing("Click or tap where the words go", (pane, editor, at) => {
+    editor.add(pane, { kind: "label", points: [corner(at)] });
+    pane.viewer.choose("pan");
+    editText(pane.viewer);
+  }),
+  erase: placing("Click or tap a mark to remove it", (pane, editor, { x, y }) => {
+    editor.remove(pane.shown, pane.overlay.indexAt([x, y], REACH));
+  }),
 };

@@ -4,6 +4,7 @@ const MAX_ZOOM = 40;
 const shared = new Map();
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const unitsOf = (frame) => (frame.hounsfield ? "HU" : frame);
 
 export class View extends EventTarget {
   static named(name) {
@@ -49,19 +50,26 @@ export class View extends EventTarget {
 
   /**
    * The window for a frame whose default is `usual`. Linked images may have different units, so
-   * it is kept relative to the default; CT frames share Hounsfield units and take it as it is.
+   * it is kept relative to the default, and holds as it is only for frames with the same units.
    */
   windowFor(frame, usual) {
     if (!this.window) return usual;
-    const { shift, stretch, hounsfield } = this.window;
-    if (frame.hounsfield && hounsfield) return hounsfield;
-    return { level: usual.level + shift * usual.width, width: usual.width * stretch };
+    const { shift, stretch } = this.window;
+    return this.fixedWindowFor(frame) ?? { level: usual.level + shift * usual.width, width: usual.width * stretch };
+  }
+
+  fixedWindowFor(frame) {
+    return this.window?.units === unitsOf(frame) ? this.window.fixed : null;
   }
 
   setWindow(frame, usual, { level, width }) {
     width = clamp(width, usual.width / 2000, usual.width * 200);
     const shift = (level - usual.level) / usual.width;
-    const hounsfield = frame.hounsfield ? { level, width } : null;
-    this.set({ window: { shift, stretch: width / usual.width, hounsfield } });
+    this.set({ window: { shift, stretch: width / usual.width, fixed: { level, width }, units: unitsOf(frame) } });
+  }
+
+  /** Take a window in a frame's own units or, given none, each image's default. */
+  fixWindow(frame, fixed) {
+    this.set({ window: fixed ? { shift: 0, stretch: 1, fixed, units: unitsOf(frame) } : null });
   }
 }

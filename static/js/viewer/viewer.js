@@ -1,23 +1,25 @@
 // <scan-viewer>: the site's one image viewer. The `viewer` template tag writes its markup.
 
+import { Cine } from "./cine.js";
 import { listenToControls, refreshControls } from "./controls.js";
-import { KeysField, PointField, PolygonField } from "./fields.js";
-import { listenToKeyboard } from "./keyboard.js";
+import { Editor } from "./editor.js";
+import { offerFindings, refreshFindings } from "./findings.js";
+import { listenToInspector, refreshInspector } from "./inspector.js";
 import { Loader } from "./loader.js";
-import { Overlay } from "./overlay.js";
-import { Painter } from "./painter.js";
-import { listenToPointer } from "./pointer.js";
-import { TOOLS } from "./tools.js";
+import { Pane } from "./pane.js";
+import { levelWith } from "./patient.js";
 import { View, clamp } from "./view.js";
 
-const WINDOW_DRAG = 300; // CSS pixels that move the level by one width
+const SAME_LEVEL = 10; // millimetres
 
 class ScanViewer extends HTMLElement {
-  /** `frame` is the one asked for; `shown` stays on screen until it has arrived. */
-  frame;
-  shown;
-  stroke = null;
-  crosshair = null;
+  /** The series on show, side by side. The controls act on `pane`. */
+  panes = [];
+  pane;
+  /** The annotation that a finding has led to: its `key`, `frame` and `index`. */
+  highlighted = null;
+  scrollsTogether = true;
+  showAnnotations = true;
   #scrolled = false;
   #scheduled = false;
   #listening;
@@ -26,106 +28,157 @@ class ScanViewer extends HTMLElement {
     if (!this.settings) this.#setUp(JSON.parse(this.dataset.settings));
     this.#listening = new AbortController();
     const { signal } = this.#listening;
-    listenToPointer(this, signal);
-    listenToKeyboard(this, signal);
     listenToControls(this, signal);
-    this.view.addEventListener("change", () => this.#load(), { signal });
+    listenToInspector(this, signal);
+    for (const pane of this.panes) pane.connect();
     document.addEventListener("change", () => this.update(), { signal });
-    const sizes = new ResizeObserver(() => this.update());
-    sizes.observe(this.stage);
-    signal.addEventListener("abort", () => sizes.disconnect());
-    this.#load();
+    offerFindings(this);
+    this.load();
   }
 
   disconnectedCallback() {
     this.#listening.abort();
+    for (const pane of this.panes) pane.disconnect();
+    this.cine.stop();
     this.loader.stop();
   }
 
   #setUp(settings) {
     this.settings = settings;
     this.frames = new Map();
-    for (const { shared, frames: stack } of settings.stacks) {
-      for (const frame of stack) Object.assign(frame, shared).outlines = frame.annotations?.map((one) => one.points);
-      stack.forEach((frame, index) => this.frames.set(frame.token, Object.assign(frame, { stack, index })));
+    for (const stack of settings.stacks) {
+      for (const [index, frame] of stack.frames.entries()) {
+        Object.assign(frame, stack.shared, { stack, index });
+        this.frames.set(frame.token, frame);
+      }
     }
-    this.frame = this.start = this.frames.get(settings.start);
-    this.stage = this.querySelector(".viewer-stage");
-    this.view = View.named(settings.link);
-    this.painter = new Painter(this.querySelector("canvas"), settings.heat);
+    this.start = this.frames.get(settings.start);
+    this.pane = new Pane(this, this.querySelector(".viewer-stage"), View.named(settings.link), this.start);
+    this.panes = [this.pane];
+    this.cine = new Cine(this);
     this.loader = new Loader(
       (frame, kind) => `${settings.urls[kind].replace(settings.start, frame.token)}?v=${frame.version}`,
-      (frame) => frame === this.frame && this.update(),
+      (frame) => this.panes.some((pane) => pane.frame === frame) && this.update(),
     );
-    // A region is optional, so a finger that only scrolls the page must not draw one.
-    const scrolls = settings.mode === "region" && matchMedia("(pointer: coarse)").matches;
-    this.tool = scrolls ? "pan" : this.querySelector("[data-tool]").dataset.tool;
-    this.showOutlines = true;
+    // A finger marks with a tap, so that it can still scroll the page.
+    if (!matchMedia("(pointer: coarse)").matches) this.querySelector("[data-tool=spot]")?.remove();
+    this.tool = this.querySelector("[data-tool]").dataset.tool;
     this.showHeat = settings.heatOn;
-    if (settings.keysField) this.keys = new KeysField(settings.keysField);
-    if (settings.mode === "point") this.marks = new PointField(settings.field);
-    else if (settings.mode) this.marks = new PolygonField(settings.field, settings.perImage ? null : this.start);
+    if (settings.mode) this.editor = new Editor(this);
   }
 
-  get placement() {
-    return this.view.place(this.shown, this.stage);
+  get frame() {
+    return this.pane.frame;
   }
 
-  /** The window in force, once the values that it needs are here. */
-  get window() {
-    return this.view.window && this.shown?.values ? this.view.windowFor(this.shown, this.shown.values.window) : null;
+  get view() {
+    return this.pane.view;
   }
 
-  get failed() {
-    return this.loader.hasFailed(this.frame, this.#needed);
+  annotationsOn(frame) {
+    return this.editor?.annotates ? this.editor.on(frame) : (frame.annotations ?? []);
   }
 
-  get #needed() {
-    return this.view.window ? "values" : "picture";
+  /** Where each finding is marked, by its key, in the order of the series and slices. */
+  get findings() {
+    const places = new Map();
+    for (const frame of this.frames.values()) {
+      for (const [index, { finding: key }] of this.annotationsOn(frame).entries()) {
+        if (key) places.set(key, [...(places.get(key) ?? []), { key, frame, index }]);
+      }
+    }
+    return places;
   }
 
-  show(frame) {
-    if (frame === this.frame) return;
-    this.frame = frame;
-    this.stroke = null;
-    this.#load();
-    this.dispatchEvent(new CustomEvent("viewer:frame", { bubbles: true, detail: { image: frame.token } }));
+  /** Show a frame in a pane, and make that the active one. */
+  show(frame, pane = this.pane) {
+    const changed = frame !== this.frame;
+    if (frame.stack !== this.frame.stack) this.cine.stop();
+    this.pane = pane;
+    pane.show(frame);
+    for (const other of this.scrollsTogether ? this.panes : []) other.show(levelWith(frame, other.frame) ?? other.frame);
+    this.load();
+    if (changed) this.dispatchEvent(new CustomEvent("viewer:frame", { bubbles: true, detail: { image: frame.token } }));
+  }
+
+  showImage(token) {
+    const frame = this.frames.get(token);
+    this.cine.stop();
+    this.show(frame, [this.pane, ...this.panes].find((pane) => pane.frame.stack === frame.stack));
+  }
+
+  /** Open a series at the level in view, if it has one, and otherwise at its cover. */
+  showSeries(cover) {
+    this.show(levelWith(this.frame, cover, SAME_LEVEL) ?? cover);
+  }
+
+  activate(pane) {
+    if (pane !== this.pane) this.show(pane.frame, pane);
   }
 
   step(slices) {
-    const { stack, index } = this.frame;
+    this.cine.stop();
+    this.scrollToSlice(this.frame.index + slices);
+  }
+
+  scrollToSlice(index) {
+    const { frames } = this.frame.stack;
     this.#scrolled = true;
-    this.show(stack[clamp(index + slices, 0, stack.length - 1)]);
+    this.show(frames[clamp(index, 0, frames.length - 1)]);
+  }
+
+  /** Show so many series side by side: the active one, and those that follow it. */
+  layOut(count) {
+    const { frame, panes } = this;
+    const active = panes.indexOf(this.pane) < count ? this.pane : panes[0];
+    for (const pane of panes.splice(count)) pane.remove();
+    this.show(frame, active);
+    const covers = [...this.querySelectorAll("[data-series]")].map(({ dataset }) => this.frames.get(dataset.series));
+    const from = covers.findIndex(({ stack }) => stack === frame.stack);
+    for (const cover of [...covers.slice(from), ...covers.slice(0, from)]) {
+      if (panes.length < count && !panes.some((pane) => pane.frame.stack === cover.stack)) {
+        panes.push(panes.at(-1).beside(cover));
+      }
+    }
+    this.show(frame);
+  }
+
+  /** Go to a finding's annotation, or to its next if one is highlighted. */
+  jumpTo(key) {
+    const places = this.findings.get(key);
+    const place = places[(this.placeAmong(places) + 1) % places.length];
+    const annotation = this.annotationsOn(place.frame)[place.index];
+    this.showImage(place.frame.token);
+    this.pane.reveal(annotation);
+    if (this.editor?.annotates) this.editor.select(place.frame, place.index);
+    this.showAnnotations = true;
+    this.highlight(place);
+    this.bringIntoView();
+  }
+
+  /** The position of the highlighted annotation in a list of places, or -1. */
+  placeAmong(places) {
+    return places.findIndex(({ frame, index }) => frame === this.highlighted?.frame && index === this.highlighted.index);
+  }
+
+  highlight(place) {
+    this.update({ highlighted: place });
+    refreshFindings();
+  }
+
+  bringIntoView() {
+    const { top, bottom } = this.pane.stage.getBoundingClientRect();
+    if (top < 0 || bottom > innerHeight) this.pane.stage.scrollIntoView({ block: "center" });
   }
 
   choose(tool) {
-    this.update({ tool, stroke: null, crosshair: null });
+    for (const pane of this.panes) pane.stroke = pane.crosshair = null;
+    this.update({ tool });
   }
 
-  finish(stroke) {
-    TOOLS[this.tool].finish(this, stroke);
-    this.update({ stroke: null });
-  }
-
-  panBy(across, down) {
-    const { width, height } = this.placement;
-    this.view.set({ x: this.view.x - across / width, y: this.view.y - down / height });
-  }
-
-  windowBy(across, down) {
-    const { values } = this.shown;
-    const [widen, raise] = [Math.exp(across / WINDOW_DRAG), (values?.invert ? -down : down) / WINDOW_DRAG];
-    if (values) {
-      const { level, width } = this.view.windowFor(this.shown, values.window);
-      this.view.setWindow(this.shown, values.window, { level: level + raise * width, width: width * widen });
-    } else {
-      const { shift, stretch } = this.view.window ?? { shift: 0, stretch: 1 };
-      this.view.set({ window: { shift: shift + raise * stretch, stretch: stretch * widen } });
-    }
-  }
-
-  preset(hounsfield) {
-    this.view.set({ window: hounsfield ? { shift: 0, stretch: 1, hounsfield } : null });
+  load() {
+    this.loader.want(this.panes, this.#scrolled);
+    this.update();
   }
 
   /** Change state, and draw once before the next screen refresh. */
@@ -139,46 +192,12 @@ class ScanViewer extends HTMLElement {
     });
   }
 
-  #load() {
-    this.loader.want(this.frame, this.#needed, this.#scrolled);
-    this.update();
-  }
-
   #draw() {
-    if (this.frame[this.#needed]) this.shown = this.frame;
-    const { shown, view, window } = this;
-    if ((window || shown?.picture) && this.stage.clientWidth) {
-      const heat = this.settings.heat && this.showHeat && shown === this.start;
-      this.painter.paint(shown, this.placement, { window, inverted: view.inverted, heat });
-      this.querySelector(".viewer-marks").replaceChildren(...this.#overlay().nodes);
-      this.dataset.shown = shown.token;
-    }
-    const dragging = this.tool === "window" || TOOLS[this.tool].presses > 1 || view.zoom > 1;
-    this.stage.classList.toggle("takes-drags", dragging);
-    this.stage.dataset.cursor = this.tool;
-    this.stage.setAttribute("aria-busy", !this.frame[this.#needed] && !this.failed);
+    this.dataset.panes = this.panes.length;
+    for (const pane of this.panes) pane.draw();
+    if (this.pane.shown) this.dataset.shown = this.pane.shown.token;
     refreshControls(this);
-  }
-
-  #overlay() {
-    const { shown, settings, marks, crosshair } = this;
-    const overlay = new Overlay(this.placement);
-    if (this.showOutlines) overlay.polygons(shown.outlines, "outline");
-    if (shown === this.start) overlay.polygons(settings.regions, "region");
-    for (const point of settings.points) {
-      if ((point.image ?? settings.start) === shown.token) overlay.point(point, point.kind ?? "mine");
-    }
-    const marked = marks?.on(shown);
-    if (marked && marks instanceof PointField) overlay.point(marked, "mine");
-    else overlay.polygons(marked, "drawn");
-
-    const stroke = this.stroke && [...this.stroke, ...(crosshair ? [crosshair] : [])];
-    const { shape } = TOOLS[this.tool];
-    if (stroke && shape) overlay.polygons([shape(stroke)], "drawing", "polyline");
-    const ruler = stroke && this.tool === "measure" ? { from: stroke[0], to: stroke.at(-1) } : shown.ruler;
-    if (ruler) overlay.ruler(ruler, shown);
-    if (crosshair) overlay.point(crosshair, "crosshair");
-    return overlay;
+    refreshInspector(this);
   }
 }
 

@@ -69,7 +69,7 @@ def test_the_viewer_tells_nothing_about_a_case_unless_asked():
     case = make_case()
     case.images.update(caption="dural tail")
     image = case.images.get()
-    secrets = ["dural tail", str(image.outlines[0][0][0]), 'data-action="outlines"']
+    secrets = ["dural tail", str(image.outlines[0][0][0]), 'data-action="annotations"']
     for secret in [*secrets, "meningioma", case.reference, str(case.token), image.content[:8]]:
         assert secret not in viewer(image)
     for secret in secrets:
