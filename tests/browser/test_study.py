@@ -7,7 +7,10 @@ from retrieval.demo.phantoms import draw
 from retrieval.engine import regions
 from teaching.models.attempts import Question
 from teaching.models.submissions import Submission
+from tests.support.archive import make_case
 from tests.support.browser import DESKTOP, PHONE, assert_accessible, file_of
+from tests.support.classes import make_assignment, make_class, url
+from tests.support.study import STROKE
 
 both_widths = pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
 
@@ -39,6 +42,8 @@ def test_submit_compare_and_ask(visit, archive, student, teacher, viewport):
     page.mouse.down()
     page.mouse.move(*place(page, 0.6, 0.6), steps=3)
     page.mouse.up()
+    expect(page.get_by_label("Marked")).to_be_hidden()
+    page.get_by_text("Say more").click()
     expect(page.get_by_label("Marked")).to_be_checked()
     page.get_by_label("No", exact=True).check()
     expect(page.get_by_label("Benign", exact=True)).to_be_hidden()
@@ -53,7 +58,7 @@ def test_submit_compare_and_ask(visit, archive, student, teacher, viewport):
         (0.3, 0.3, 0.6, 0.6), abs=0.02
     )
     page.get_by_text("Give a second opinion").click()
-    page.get_by_label("Diagnosis", exact=True).fill("meningioma")
+    page.get_by_label("What is the diagnosis?").fill("meningioma")
     assert_accessible(page)
     press(page, "Save second opinion")
     expect(page.get_by_role("heading", name="Second opinion")).to_be_visible()
@@ -83,13 +88,14 @@ def test_submit_compare_and_ask(visit, archive, student, teacher, viewport):
     staff = visit(teacher, "/submissions/queue/", viewport)
     assert_accessible(staff)
     staff.get_by_text("Is it dural?").click()
-    for choice in ("Cerebral", "Yes", "Benign"):
-        staff.get_by_label(choice, exact=True).check()
     staff.get_by_label("Diagnosis", exact=True).fill("meningioma")
     assert_accessible(staff)
-    press(staff, "Save and score")
     staff.get_by_label("Reply").fill("It is.")
-    press(staff, "Send")
+    press(staff, "Save and score")
+    staff.get_by_text("Overrule the marks").click()
+    staff.get_by_label("Marks", exact=True).select_option("2")
+    assert_accessible(staff)
+    press(staff, "Save marks")
     press(staff, "Make a draft case")
     expect(staff.locator("[name=diagnosis]")).to_have_value("meningioma")
 
@@ -97,6 +103,7 @@ def test_submit_compare_and_ask(visit, archive, student, teacher, viewport):
     page.get_by_text("New reply").click()
     expect(page.get_by_text("It is.")).to_be_visible()
     expect(page.get_by_text("(you said glioblastoma)")).to_be_visible()
+    expect(page.get_by_text("The rule gives 1 of 3 marks")).to_be_visible()
     assert_accessible(page)
     page.once("dialog", lambda dialog: dialog.accept())
     press(page, "Delete")
@@ -109,22 +116,23 @@ def test_practise(visit, archive, student, viewport):
     page.get_by_label("Cerebral").check()
     page.get_by_label("Topic").fill("benign")
     press(page, "Start practising")
-    expect(page.get_by_text("Where is the lesion?")).to_be_visible()
+    expect(page.get_by_text("Where is the abnormality?")).to_be_visible()
     question = Question.objects.get()
     left, top, right, bottom = regions.bounds(question.case.images.get().outlines)
 
     page.mouse.click(*place(page, 0.1, 0.1))
-    page.get_by_label("No lesion").check()
+    page.get_by_label("None").check()
     expect(page.locator("[name=click]")).to_have_value("")
     page.mouse.click(*place(page, (left + right) / 2, (top + bottom) / 2))
     expect(page.get_by_label("Marked")).to_be_checked()
-    page.get_by_label("Benign").check()
-    page.keyboard.press(str(question.options.index("meningioma") + 1))
+    page.get_by_label("own words").fill("stroke")
     page.get_by_label("Certain").check()
+    page.keyboard.press(str(question.options.index("meningioma") + 1))
+    expect(page.get_by_label("own words")).to_have_value("")
     assert_accessible(page)
     page.get_by_role("button", name="Commit and reveal").dblclick()
 
-    expect(page.get_by_text("100% of the mark")).to_be_visible()
+    expect(page.get_by_text("Right: 3 of 3 marks")).to_be_visible()
     assert_accessible(page)
     page.locator(".mimics a").first.click()
     expect(page.locator("scan-viewer")).to_have_count(2)
@@ -133,7 +141,39 @@ def test_practise(visit, archive, student, viewport):
     expect(page.get_by_text("You found it")).to_be_visible()
     page.wait_for_load_state()
     page.keyboard.press("Enter")
-    expect(page.get_by_text("Where is the lesion?")).to_be_visible()
+    expect(page.get_by_text("Where is the abnormality?")).to_be_visible()
     page.get_by_role("link", name="Finish").click()
     expect(page.locator(".recent .tile")).to_have_count(1)
     assert_accessible(page)
+
+
+def test_a_stroke_is_answered_in_other_words(visit, student):
+    make_case(**STROKE)
+    page = visit(student, "/practise/next/", PHONE)
+    page.get_by_label("own words").fill("cerebrl infarkt")
+    page.get_by_label("Certain").check()
+    press(page, "Commit and reveal")
+    meant = page.get_by_role("group", name="Did you mean")
+    expect(meant.get_by_label("Keep my words")).to_be_checked()
+    meant.get_by_label("Ischaemic stroke").check()
+    assert_accessible(page)
+    press(page, "Commit and reveal")
+    expect(page.get_by_text("Right: 2 of 2 marks")).to_be_visible()
+
+
+def test_an_answer_is_saved_however_its_question_is_left(visit, student, teacher):
+    cases = [make_case(**STROKE), make_case(**STROKE | {"diagnosis": "brain abscess"})]
+    assignment = make_assignment(make_class(teacher, student), cases)
+    page = visit(student, url("question", assignment, 1))
+    numbers = page.get_by_role("navigation", name="Questions")
+    page.get_by_label("own words").fill("cerebral infarction")
+    numbers.get_by_text("2").click()
+    expect(page.get_by_role("heading", name="Question 2")).to_be_visible()
+    assert student.sittings.get().mark == 1
+
+    page.get_by_label("own words").fill("brain abscess")
+    with page.expect_response(lambda response: "autosave" in response.url):
+        pass  # typing alone saves it, for a tab that is about to be closed
+    page.go_back()
+    expect(page.get_by_label("own words")).to_have_value("cerebral infarction")
+    assert student.sittings.get().mark == 2
