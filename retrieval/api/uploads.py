@@ -29,6 +29,7 @@ _REASONS_TOLD = 3
 
 class UploadOptions(Parameters):
     keep_text: bool = Field(False, description="Do not mask text that is burned into the pixels.")
+    restore_erased: bool = Field(False, description="Accept images that were erased here.")
     join_pictures: bool = Field(False, description="Make one case of all that is not DICOM.")
 
 
@@ -69,24 +70,34 @@ def new_upload(
 ) -> Status[NewUpload]:
     """Staff only. Pictures, DICOM files and zips are de-identified and become your drafts.
 
-    A DICOM study makes one case, so send all of it in one request. A bad file does not stop the
-    others: check `files`.
+    A DICOM study makes one case. More of it joins that case for as long as it is your draft. A
+    bad file does not stop the others: check `files`.
     """
     user = request.user
-    batch = Batch(user, uuid4(), keep_text=asked.keep_text)
-    outcomes = [
-        FileOutcome(file=number, entry=each.entry, state=each.state, reason=each.reason)
+    batch = Batch(user, uuid4(), asked.keep_text, asked.restore_erased)
+    received = [
+        (number, each)
         for number, sent in enumerate(file, 1)
         for each in batch.receive(cast(IO[bytes], sent))
     ]
-    if not any(each.state == "accepted" for each in outcomes):
-        reasons = list(dict.fromkeys(each.reason for each in outcomes))[:_REASONS_TOLD]
+    if not any(each.state == "accepted" for _, each in received):
+        reasons = list(dict.fromkeys(each.reason for _, each in received))[:_REASONS_TOLD]
         raise Refusal(" ".join(["No image was accepted.", *reasons]))
-    list(assembly.finish(user, batch.id, join_pictures=asked.join_pictures))
+    steps = assembly.finish(user, batch.id, join_pictures=asked.join_pictures)
+    left_out = {receipt: why for step in steps for receipt, why in step.left_out.items()}
+    outcomes = [
+        FileOutcome(
+            file=number,
+            entry=each.entry,
+            state="skipped" if each.receipt in left_out else each.state,
+            reason=left_out.get(each.receipt or 0, each.reason),
+        )
+        for number, each in received
+    ]
     finder = Finder(user)
     duplicates = [
         Duplicate(case=case.token, of=other.token, exact=exact)
-        for case in cases.visible(user).filter(origins__batch=batch.id)
+        for case in cases.visible(user).filter(pk__in=assembly.cases_of(batch.id))
         for other, exact in finder.duplicates(case)
     ]
     made = NewUpload(**dict(_progress(user, batch.id)), files=outcomes, duplicates=duplicates)
@@ -105,11 +116,12 @@ def upload(request: Request, id: UUID) -> Upload:
 
 
 def _progress(user: User, batch: UUID) -> Upload:
-    made = cases.visible(user).filter(origins__batch=batch).annotate(masked=Sum("origins__masked"))
+    of_batch = assembly.cases_of(batch)
+    made = cases.visible(user).filter(pk__in=of_batch).annotate(masked=Sum("origins__masked"))
     drafts = [
         Draft(**cases.summary(each, user), masked=each.masked) for each in made.order_by("pk")
     ]
-    work = list(jobs.visible(user).filter(image__case__origins__batch=batch))
+    work = list(jobs.visible(user).filter(image__case__in=of_batch))
     state: Literal["indexing", "indexed", "failed"] = "indexed"
     if not all(job.is_finished for job in work):
         state = "indexing"

@@ -1,16 +1,18 @@
-"""Removing cases for good."""
+"""Removing cases and images for good."""
 
 from collections.abc import Iterable
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from cbir_site.models import User
-from retrieval.archive import changes
+from retrieval.archive import changes, removals
 from retrieval.archive.signals import cases_changed, cases_erasing
-from retrieval.models import AuditEntry, Case, Erasure
+from retrieval.archive.vocabulary.erasure import forget_unused
+from retrieval.models import AuditEntry, Case, Erasure, Image
 
 
-def erase(cases: Iterable[Case], *, by: User | None) -> int:
+def erase(cases: Iterable[Case], *, by: User | None, action: str = "erased") -> int:
     """Remove the cases' pixels, vectors and history. Returns how many there were."""
     with transaction.atomic():
         change = changes.bump("cases")
@@ -19,12 +21,31 @@ def erase(cases: Iterable[Case], *, by: User | None) -> int:
         cases_changed.send(Case, cases=doomed)
         Erasure.objects.bulk_create(Erasure(case_id=case.pk, change=change) for case in doomed)
         AuditEntry.objects.bulk_create(
-            AuditEntry(user=by, action="erased", case_token=case.token) for case in doomed
+            AuditEntry(user=by, action=action, case_token=case.token) for case in doomed
         )
+        terms: set[int | None] = set()
         for case in doomed:
+            terms |= _terms_of(case)
+            if not case.synthetic:
+                removals.note_erased(case.images.all())
             Case.objects.filter(pk=case.pk).delete()
+        forget_unused(terms)
         transaction.on_commit(empty_log, robust=True)
     return len(doomed)
+
+
+def remove_images(images: QuerySet[Image]) -> None:
+    """Erase some of a case's images, inside `cases.editing`."""
+    removals.note_erased(images)
+    images.delete()
+    transaction.on_commit(empty_log, robust=True)
+
+
+def _terms_of(case: Case) -> set[int | None]:
+    """The diagnoses that a case names, or ever did."""
+    ever = case.revisions.values_list("snapshot__diagnosis_names", flat=True)
+    now = {case.diagnosis_id, *case.other_diagnoses.values_list("term", flat=True)}
+    return now | {int(pk) for names in ever for pk in names or ()}
 
 
 def empty_log() -> None:

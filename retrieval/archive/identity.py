@@ -1,8 +1,10 @@
 """Catch free text that repeats a header's name or numbers, long after the header is gone."""
 
 import secrets
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 from hashlib import blake2b
+from typing import Any
 
 from retrieval.archive import patients
 from retrieval.engine.imaging.identity import phrases, quoted
@@ -15,11 +17,11 @@ def hashed(words: Iterable[str], salt: str) -> set[str]:
     return {_digest(word, key) for word in words}
 
 
-def remember(subject: Case | Image, identity: frozenset[str], *, masked: int = 0) -> None:
-    """Keep hashes of a `Header.identity` with a saved case or private image."""
-    if identity or masked:
+def remember(subject: Case | Image, identity: frozenset[str], **origin: Any) -> None:
+    """Keep hashes of a `Header.identity`, and other facts of its `Origin`, with a saved subject."""
+    if identity or any(origin.values()):
         salt = secrets.token_hex(16)
-        subject.origins.create(salt=salt, words=sorted(hashed(identity, salt)), masked=masked)
+        subject.origins.create(salt=salt, words=sorted(hashed(identity, salt)), **origin)
 
 
 def carry_over(image: Image, case: Case) -> None:
@@ -36,23 +38,31 @@ def carry_over(image: Image, case: Case) -> None:
     )
 
 
-def repeated_words(
-    subject: Case | Image, text: str, also: frozenset[str] = frozenset()
-) -> list[str]:
+def repeated_words(subject: Case | Image, text: str) -> list[str]:
     """Return the words of a text that repeat the patient's name or number, as they were typed.
 
-    `also` is a `Header.identity` that is not stored yet. Words that were cleared do not count.
+    Words that were cleared do not count.
     """
-    origins = list(subject.origins.all()) if subject.pk and text else []
-    if not (also or any(origin.words for origin in origins)):
-        return []
-    said = phrases(text)
-    found = said & also
-    for origin in origins:
-        found |= _among(said, origin.words, origin.salt)
-    for origin in origins:
-        found -= _among(found, origin.cleared, origin.salt)
-    return quoted(text, found.__contains__) if found else []
+    return finder(subject)(text) if text else []
+
+
+def finder(
+    subject: Case | Image | None, also: frozenset[str] = frozenset()
+) -> Callable[[str], list[str]]:
+    """Return `repeated_words` for many texts. `also` is an identity that is not stored yet."""
+    origins = list(subject.origins.all()) if subject and subject.pk else []
+    words: dict[str, set[str]] = defaultdict(set)
+    for origin in filter(lambda each: each.words, origins):
+        words[origin.salt].update(origin.words)
+
+    def repeated(text: str) -> list[str]:
+        said = phrases(text) if also or words else set()
+        found = (said & also).union(*(_among(said, each, salt) for salt, each in words.items()))
+        for origin in origins:
+            found -= _among(found, origin.cleared, origin.salt)
+        return quoted(text, found.__contains__) if found else []
+
+    return repeated
 
 
 def clear(subject: Case | Image, words: Iterable[str]) -> None:
@@ -65,17 +75,13 @@ def clear(subject: Case | Image, words: Iterable[str]) -> None:
         subject.origins.create(salt=salt, cleared=sorted(hashed(said, salt)))
 
 
-def repeats_identity(subject: Case | Image, text: str) -> bool:
-    return bool(repeated_words(subject, text))
-
-
 def describe(words: Iterable[str]) -> str:
     """The start of a message that points at the words."""
     listed = ", ".join(f"“{word}”" for word in words)
     return f"{listed} may be the patient’s name or number."
 
 
-def _among(said: set[str], digests: list[str], salt: str) -> set[str]:
+def _among(said: set[str], digests: Collection[str], salt: str) -> set[str]:
     if not digests:
         return set()
     key, wanted = _key(salt), set(digests)

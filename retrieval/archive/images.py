@@ -2,14 +2,16 @@
 
 import hashlib
 import json
-import uuid
+import os
 from collections.abc import Iterable
 from copy import copy
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from django.conf import settings
 from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
+from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import transaction
 from django.utils import timezone
 
@@ -40,28 +42,53 @@ def stage(frame: imaging.Frame, picture: Pixels | None = None, **fields: object)
     are swept away.
     """
     image = Image(**fields)
-    _write(image, frame, picture)
+    write(image, frame, picture)
+    flush([image])
     return image
 
 
+def flush(images: Iterable[Image]) -> None:
+    """Wait until the files would outlast a power cut. One call for many is much the quickest."""
+    flush_paths(path for image in images for path in (image.pixels_path, image.thumbnail_path))
+
+
+def flush_paths(paths: Iterable[str]) -> None:
+    if not isinstance(default_storage, FileSystemStorage):
+        return  # a bucket answers only once it has the file
+    root, files = Path(default_storage.location), list(map(Path, paths))
+    # A new file or folder is found only through its entry in the folder above.
+    for path in (*files, *{folder for file in files for folder in file.parents}):
+        descriptor = os.open(root / path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def private_to(owner: User) -> dict[str, Any]:
+    """The fields of a query image. It expires, unless something later clears `expires_at`."""
+    expires_at = timezone.now() + settings.QUERY_LIFETIME
+    return {"owner": owner, "expires_at": expires_at, "sealed": not owner.is_teacher}
+
+
 def add_private(frame: imaging.Frame, *, owner: User, picture: Pixels | None = None) -> Image:
-    """Store a query image. It expires, unless something later clears `expires_at`."""
-    image = stage(
-        frame,
-        picture,
-        owner=owner,
-        expires_at=timezone.now() + settings.QUERY_LIFETIME,
-        sealed=not owner.is_teacher,
-    )
+    """Store pixels that need no de-identifying as a query image."""
+    image = stage(frame, picture, **private_to(owner))
     image.save()
     return image
 
 
 def replace_pixels(image: Image, frame: imaging.Frame) -> None:
     """Store new pixels and destroy the old. For a case's image, call it inside `cases.editing`."""
+    take_files(image, stage(frame))
+
+
+def take_files(image: Image, staged: Image) -> None:
+    """Give an image the pixels of a staged one, which shows the same frame, and destroy its own."""
     old = copy(image)
-    image.file_id = uuid.uuid4()
-    _write(image, frame, None)
+    image.file_id, image.content = staged.file_id, staged.content
+    image.width, image.height, image.dtype = staged.width, staged.height, staged.dtype
+    image.display = staged.display
     with transaction.atomic():
         image.save()
         release(old)
@@ -103,7 +130,8 @@ def picture_of(image: Image) -> Pixels:
     return imaging.render(frame_of(image))
 
 
-def _write(image: Image, frame: imaging.Frame, picture: Pixels | None) -> None:
+def write(image: Image, frame: imaging.Frame, picture: Pixels | None = None) -> None:
+    """Store the files of an image. `flush` them before its row is committed."""
     image.content = content_key(frame)
     image.width, image.height = frame.size
     image.dtype = frame.pixels.dtype.name

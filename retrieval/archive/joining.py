@@ -35,7 +35,7 @@ def join(case: Case, other: Case, *, by: User, study: str = "", same_patient: bo
             fresh.origins.update(case=case)
             fresh.comments.update(case=case, stands=False)
         AuditEntry.objects.create(user=by, action="joined two drafts", case_token=case.token)
-        erasure.erase([fresh], by=by)
+        erasure.erase([fresh], by=by, action="joined to another draft")
 
 
 def _has_patient(case: Case) -> bool:

@@ -17,7 +17,7 @@ def key() -> str:
 
 
 def keyed_hash(text: str) -> str:
-    return hmac.new(key().encode(), text.encode(), "sha256").hexdigest()[:32]
+    return hmac.new(key().encode(), text.encode(errors="surrogatepass"), "sha256").hexdigest()[:32]
 
 
 def pseudonym(patient: str) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.db import transaction
 from django.db.models import F, QuerySet
 
 from cbir_site.models import User
@@ -71,11 +70,10 @@ def remove(case: Case, images: QuerySet[Image], *, by: User) -> int:
             raise Refusal("A case needs an image. Add another first, or erase the whole case.")
         if not kept.filter(is_key=True).exists():
             raise Refusal("That would remove the only key images. Pick another one first.")
-        images.delete()
+        erasure.remove_images(images)
         _tidy(case)
         _strike_from_history(case, tokens)
         AuditEntry.objects.create(user=by, action="removed images", case_token=case.token)
-        transaction.on_commit(erasure.empty_log, robust=True)
     return len(tokens)
 
 

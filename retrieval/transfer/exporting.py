@@ -18,15 +18,15 @@ from cbir_site.spreadsheets import write_csv
 from retrieval.archive import images as store
 from retrieval.archive import patients
 from retrieval.archive.vocabulary import entries
-from retrieval.engine import imaging, regions
+from retrieval.engine import annotations, imaging, regions
 from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging.packing import Samples
-from retrieval.models import AuditEntry, Case, Image
-from retrieval.transfer import merging
-from retrieval.transfer.reading import description
-from retrieval.transfer.reading.columns import COLUMNS
+from retrieval.models import AuditEntry, Case, Image, Series
+from retrieval.transfer import findings, merging
+from retrieval.transfer.reading import cells, description
+from retrieval.transfer.reading.columns import EXPORTED
+from retrieval.transfer.writing import LISTS
 
-_HEADER = [column for column in COLUMNS if column != "mask"]
 _YES_OR_NO = {True: "yes", False: "no", None: ""}
 LEFT_OUT = "left-out.txt"
 
@@ -77,11 +77,11 @@ class Export:
                 self.cases_done += 1
                 for row in self._rows(archive, case):
                     # The manifest comes last in the zip, so its rows wait on disk.
-                    print(json.dumps([row.get(column, "") for column in _HEADER]), file=rows)
+                    print(json.dumps([row.get(column, "") for column in EXPORTED]), file=rows)
                     yield pipe.drained()
             rows.seek(0)
             with io.TextIOWrapper(archive.open("cases.csv", "w"), "utf-8", newline="") as manifest:
-                write_csv(manifest, chain([_HEADER], map(json.loads, rows)))
+                write_csv(manifest, chain([EXPORTED], map(json.loads, rows)))
             if self.left_out:
                 archive.writestr(LEFT_OUT, "\n".join(self.left_out))
         yield pipe.drained()
@@ -106,13 +106,15 @@ class Export:
 
 def _one_by_one(ids: list[int]) -> Iterator[Case]:
     """Read each case afresh, so that a slow download holds no cursor and sends nothing erased."""
-    cases = Case.objects.select_related("type", "diagnosis")
+    cases = Case.objects.select_related("type", "diagnosis").prefetch_related(*LISTS)
     for pk in ids:
         yield from cases.filter(pk=pk)
 
 
 def _case_cells(case: Case) -> dict[str, object]:
-    as_stored = "state pathology certainty modality sex history findings discussion credit"
+    as_stored = (
+        "state pathology certainty modality sex history findings discussion credit difficulty"
+    )
     return {name: getattr(case, name) for name in as_stored.split()} | {
         "case": case.reference,
         "patient": patients.EXPORT_MARK + case.patient,
@@ -122,6 +124,10 @@ def _case_cells(case: Case) -> dict[str, object]:
         "age": "" if case.age is None else case.age,
         "synthetic": "yes" if case.synthetic else "",
         "revision": merging.revision_of(case),
+        "further_diagnoses": cells.joined(map(str, case.further_diagnoses)),
+        "differential": cells.joined(map(str, case.differential)),
+        "tags": cells.joined(case.tags),
+        **findings.to_cells(list(case.listed_findings.all())),
     }
 
 
@@ -129,14 +135,21 @@ def _image_cells(image: Image, pixels: Samples) -> dict[str, object]:
     height, width = pixels.shape[:2]
     polygons = regions.to_pixels(image.outlines, width, height)
     is_retyped = pixels.dtype.kind == "i" or pixels.dtype == np.uint32
+    series = image.series or Series()
+    says_more = image.annotations != annotations.with_outlines([], image.outlines)
     return {
         "caption": image.caption,
         "outline": "|".join(";".join(f"{x:.9g} {y:.9g}" for x, y in each) for each in polygons),
-        "stack": image.series.position + 1 if image.series else 1,
+        "stack": series.position + 1,
         "key": _YES_OR_NO[image.is_key],
         "spacing": " ".join(map(str, image.spacing or ())),
         "display": json.dumps(image.display) if image.display else "",
         "samples": pixels.dtype.name if is_retyped else "",
+        "series_name": series.name,
+        "study_label": series.study,
+        "frame_of_reference": series.frame_of_reference,
+        "annotations": json.dumps(image.annotations, ensure_ascii=False) if says_more else "",
+        "placement": json.dumps(image.placement) if image.placement else "",
     }
 
 

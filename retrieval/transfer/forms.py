@@ -1,6 +1,8 @@
 from django import forms
 
 from cbir_site.models import User
+from retrieval.intake.forms import CONFIRMATION
+from retrieval.transfer.mappings import Mappings
 from retrieval.transfer.reading.columns import COLUMNS
 from retrieval.transfer.reading.survey import Reading
 from retrieval.transfer.writing import Options
@@ -13,6 +15,7 @@ class ImportForm(forms.Form):
     publish = forms.BooleanField(required=False)
     apply_changes = forms.BooleanField(required=False)
     keep_text = forms.BooleanField(required=False)
+    restore_erased = forms.BooleanField(required=False)
     folders = forms.ChoiceField(
         label="Folder names",
         required=False,
@@ -23,14 +26,18 @@ class ImportForm(forms.Form):
         ],
     )
 
-    def reading(self) -> Reading:
+    def reading(self, mappings: Mappings) -> Reading:
         """A mapping arrives as one field for each heading, named `column:HEADING`."""
         mapping = {
             name.removeprefix("column:"): column
             for name, column in self.data.items()
             if name.startswith("column:") and column in ("", *COLUMNS)
         }
-        return Reading(mapping, self.cleaned_data["folders"] or "auto")
+        return Reading(mapping, self.cleaned_data["folders"] or "auto", mappings.recall)
+
+    @property
+    def not_identity(self) -> list[str]:
+        return forms.SelectMultiple().value_from_datadict(self.data, {}, CONFIRMATION) or []
 
     def options(self, user: User) -> Options:
         chosen = self.cleaned_data
@@ -39,5 +46,7 @@ class ImportForm(forms.Form):
             publish=chosen["confirmed"] and chosen["publish"] and user.is_curator,
             apply_changes=chosen["confirmed"] and chosen["apply_changes"],
             dry_run=not chosen["confirmed"],
-            mask_text=chosen["confirmed"] and not chosen["keep_text"],
+            keep_text=chosen["keep_text"],
+            restore_erased=chosen["restore_erased"],
+            not_identity=tuple(self.not_identity),
         )

@@ -1,6 +1,5 @@
 """Runs an import: threads read the files ahead, and whole cases are committed in batches."""
 
-import os
 import time
 from collections import deque
 from collections.abc import Container, Generator, Iterator, Sequence
@@ -10,23 +9,35 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from django.db import transaction
+from django.db.models import QuerySet
 
-from retrieval.archive import changes, features
+from retrieval.archive import changes, features, removals
 from retrieval.archive import images as store
 from retrieval.archive.vocabulary import entries
+from retrieval.archive.vocabulary.erasure import forget_unused
 from retrieval.engine.batching import batches
+from retrieval.engine.cores import usable_cores
 from retrieval.engine.errors import Refusal
-from retrieval.models import Case, Image
-from retrieval.models.imports import ImportRecord
-from retrieval.transfer import terms
+from retrieval.intake import studies
+from retrieval.intake.staging import ERASED, Stager, is_written
+from retrieval.models import Case, Diagnosis, Image
+from retrieval.models.uploads import Removal
+from retrieval.transfer import screening, terms
 from retrieval.transfer.loading import Loaded, Loader, key_files
-from retrieval.transfer.proposal import Proposal, listed_reference, propose
-from retrieval.transfer.reading.listing import ListedCase
+from retrieval.transfer.proposal import (
+    TERM_LISTS,
+    Proposal,
+    is_generated,
+    listed_reference,
+    propose,
+)
+from retrieval.transfer.reading import description
+from retrieval.transfer.reading.listing import ListedCase, Row
 from retrieval.transfer.reading.survey import Collection
 from retrieval.transfer.report import Report
-from retrieval.transfer.writing import Options, Writer
+from retrieval.transfer.writing import ERASED_MEANWHILE, LISTS, Options, Writer
 
-_THREADS = min(8, os.cpu_count() or 1)
+_THREADS = min(8, usable_cores())
 _FILES_AHEAD = 64
 #: A batch holds the write lock, so it stays small enough that nobody else waits long.
 _BATCH_CASES = 8
@@ -38,14 +49,17 @@ class _Pending:
     listed: ListedCase
     files: list[Future[Loaded | Refusal]] = field(default_factory=list)
 
-    def discard(self, kept: Sequence[Image] = ()) -> None:
-        """Delete the stored files of the images that did not go into the archive."""
-        saved = {image.token for image in kept}
+    def written(self) -> Iterator[Image]:
+        """The images whose files are stored. Files that nobody has begun to read are given up."""
         for future in self.files:
             if not future.cancel() and not future.exception():
                 result = future.result()
-                staged = result.staged if isinstance(result, Loaded) else []
-                store.discard(image for image in staged if image.token not in saved)
+                yield from result.file.written if isinstance(result, Loaded) else ()
+
+    def discard(self, kept: Sequence[Image] = ()) -> None:
+        """Delete the stored files of the images that did not go into the archive."""
+        saved = {image.token for image in kept}
+        store.discard(image for image in self.written() if image.token not in saved)
 
 
 def import_collections(
@@ -72,15 +86,23 @@ class _Import:
         proposed: dict[str, tuple[str, int]],
     ) -> None:
         self.listing, self.options, self.report = collection.listing, options, report
-        self.loader = Loader(
-            collection.folder,
-            features.standard() if options.describe else [],
-            options.dry_run,
-            mask_text=options.mask_text and self.listing.vocabulary is None,
+        is_export = self.listing.vocabulary is not None
+        screening.check_characters(description.NAME, self.listing.vocabulary)
+        stager = Stager(
+            keep_text=options.keep_text or is_export,
+            restore_erased=options.restore_erased,
+            dry_run=options.dry_run,
+            wanted=features.standard() if options.describe else [],
+            find_removal=Removal.objects.in_bulk().get,
         )
+        self.loader = Loader(collection.folder, stager, is_export)
         self.writer = Writer(self.listing, options, report)
+        self.screen = screening.IdentityScreen(options.not_identity, report.doubted)
         self.terms = terms.Terms(may_add_types=options.curates)
+        #: An export's, until the first new case brings it in.
         self.vocabulary = self.listing.vocabulary if options.curates else None
+        #: The diagnoses of cases that stay erased, which must not return with that vocabulary.
+        self.erased_terms: set[str] = set()
         #: For each generated reference met so far: where, and a digest of its labels.
         self.proposed = proposed
         self.pending: deque[_Pending] = deque()
@@ -109,15 +131,18 @@ class _Import:
         finally:
             for unfinished in reversed(self.pending):
                 unfinished.discard()
+        if self.loader.is_export and self.options.curates and not self.options.dry_run:
+            named = filter(None, map(Diagnosis.objects.named, self.erased_terms))
+            forget_unused([term.pk for term in named])
 
     def _submit(self, pool: ThreadPoolExecutor) -> Iterator[tuple[Future[Loaded | Refusal], bool]]:
-        for batch in batches(self.listing.cases):
+        for batch in batches(filter(self._is_storable, self.listing.cases)):
             references = [listed_reference(case) for case in batch]
             present = dict(
                 Case.objects.filter(reference__in=references).values_list("reference", "pk")
             )
             for case, reference in zip(batch, references, strict=True):
-                known = _contents_of(present.get(reference)) if reference else self._unnamed()
+                known = _pixels_of(present.get(reference)) if reference else self._unnamed()
                 keys = key_files(case)
                 self.pending.append(pending := _Pending(case))
                 for number, (name, row) in enumerate(case.rows.items(), 1):
@@ -125,14 +150,27 @@ class _Import:
                     pending.files.append(pool.submit(load))
                     yield pending.files[-1], number == len(case.rows)
 
+    def _is_storable(self, listed: ListedCase) -> bool:
+        try:
+            screening.check_storable(listed)
+        except Refusal as refusal:
+            self._refuse(list(listed.rows.values()), refusal)
+            self.report.files_read += len(listed.rows)
+            return False
+        return True
+
+    def _refuse(self, rows: list[Row], refusal: Refusal) -> None:
+        others = " The whole case was left out." if len(rows) > 1 else ""
+        self.report.problems.append(self.listing.problem(rows[0], f"{refusal}{others}"))
+
     def _unnamed(self) -> Container[str]:
         """A case with no reference is known by its pixels, so any case's images may match it."""
         if self.contents is None:
-            images = Image.objects.filter(case__isnull=False).order_by()
-            self.contents = set(images.values_list("content", flat=True))
+            self.contents = _known(Image.objects.filter(case__isnull=False))
         return self.contents
 
     def _commit(self, count: int) -> None:
+        store.flush(image for index in range(count) for image in self.pending[index].written())
         with nullcontext() if self.options.dry_run else transaction.atomic():
             if not self.options.dry_run:
                 changes.bump()
@@ -144,40 +182,72 @@ class _Import:
 
     def _write(self, pending: _Pending) -> list[Image]:
         """Return the images that were saved."""
-        listed, files = pending.listed, []
+        listed, files, was_erased = pending.listed, [], False
         for row, future in zip(listed.rows.values(), pending.files, strict=True):
-            if isinstance(result := future.result(), Loaded):
-                files.append(result)
-            else:
+            if not isinstance(result := future.result(), Loaded):
                 self.report.problems.append(self.listing.problem(row, str(result)))
-        if not files:
+                continue
+            if result.file.has_erased_frames:
+                was_erased = True
+                self.report.erased += 1
+                self.report.skipped.append(self.listing.problem(row, ERASED))
+                self.erased_terms.update(_diagnoses_of(listed))
+            if result.file.images:
+                files.append(result)
+        is_blank = all(len(each.file.images) == each.file.blanks for each in files)
+        if not files or (was_erased and is_blank):
             return []
         try:
             return self._write_files(listed, files)
         except Refusal as refusal:
-            others = " The whole case was left out." if len(files) > 1 else ""
-            self.report.problems.append(self.listing.problem(files[0].row, f"{refusal}{others}"))
+            self._refuse([each.row for each in files], refusal)
             return []
 
     def _write_files(self, listed: ListedCase, files: list[Loaded]) -> list[Image]:
         proposal = propose(listed, files, self.terms, self.listing.problem(files[0].row, "").where)
         if not listed_reference(listed) and self._is_repeat(listed, proposal, files):
             return []
-        same = Case.objects.select_related("type", "diagnosis").filter(reference=proposal.reference)
-        if case := same.first():
-            return self.writer.update(case, listed, proposal)
-        if "case" not in listed.values and _all_present(proposal.images):
+        case = self._case_for(listed, proposal)
+        if not case and self._is_in_other_cases(listed, proposal):
             cause = "The archive has this already, in a case with another reference."
             self.report.skipped.append(self.listing.problem(files[0].row, cause))
             self.report.unchanged += 1
             return []
-        if not self.options.dry_run:
-            if any(len(file.staged) < len(file.images) for file in files):
-                raise Refusal("Its images were erased during the import. Run it again.")
+        if not (case or self.options.dry_run):
+            if not all(map(is_written, proposal.images)):
+                raise Refusal(ERASED_MEANWHILE)
             if self.vocabulary:
                 entries.adopt(self.vocabulary)
                 self.vocabulary = None
-        return self.writer.add(listed, proposal)
+                # Its names may mean other terms now.
+                proposal = propose(listed, files, self.terms, proposal.place)
+        screening.limit_tags(proposal)
+        self.screen.check(proposal, listed, case)
+        writer = self.writer
+        saved = writer.update(case, listed, proposal) if case else writer.add(listed, proposal)
+        self.report.skipped += [self.listing.problem(*note) for note in proposal.notes]
+        return saved
+
+    def _case_for(self, listed: ListedCase, proposal: Proposal) -> Case | None:
+        cases = Case.objects.select_related("type", "diagnosis").prefetch_related(*LISTS)
+        case = cases.filter(reference=proposal.reference).first()
+        if not case and listed.study and "case" not in listed.values:
+            return studies.draft_of(proposal.study, self.options.by)
+        return case
+
+    def _is_in_other_cases(self, listed: ListedCase, proposal: Proposal) -> bool:
+        """Two cases that were both given a reference may share a picture. No others do."""
+        is_named = "case" in listed.values
+        if is_named and self.loader.is_export:
+            return False
+        files = [each.file for each in proposal.files]
+        for content in dict.fromkeys(each for file in files for each in file.contents.values()):
+            holders = _references_with(content)
+            if is_named:
+                holders = {each for each in holders if is_generated(each)} - self.proposed.keys()
+            if not holders:
+                return False
+        return True
 
     def _is_repeat(self, listed: ListedCase, proposal: Proposal, files: list[Loaded]) -> bool:
         labels = hash(frozenset(listed.values.items()))
@@ -191,17 +261,22 @@ class _Import:
         return True
 
 
-def _contents_of(case_id: int | None) -> set[str]:
-    if case_id is None:
-        return set()
-    recorded = ImportRecord.objects.filter(case=case_id).values_list("images", flat=True).first()
-    return {
-        *(recorded or ()),
-        *Image.objects.filter(case=case_id).values_list("content", flat=True),
-    }
+def _diagnoses_of(listed: ListedCase) -> list[str]:
+    names = [name for column in TERM_LISTS for name in listed.values.get(column, ())]
+    return list(filter(None, [listed.values.get("diagnosis"), *names]))
 
 
-def _all_present(images: list[Image]) -> bool:
-    contents = {image.content for image in images}
-    found = Image.objects.filter(case__isnull=False, content__in=contents).order_by()
-    return found.values("content").distinct().count() == len(contents)
+def _pixels_of(case_id: int | None) -> set[str]:
+    return _known(Image.objects.filter(case=case_id)) if case_id else set()
+
+
+def _known(images: QuerySet[Image]) -> set[str]:
+    pairs = images.order_by().values_list("content", "provenance__source")
+    return {digest for pair in pairs.iterator() for digest in pair if digest}
+
+
+def _references_with(content: str) -> set[str]:
+    """Return the references of the cases that hold these pixels, masked or not."""
+    held = Image.objects.filter(case__isnull=False).order_by().values_list("case__reference")
+    masked = held.filter(provenance__source=removals.fingerprint(content))
+    return {reference for (reference,) in held.filter(content=content).union(masked)}

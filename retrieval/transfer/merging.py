@@ -5,20 +5,23 @@ what the case holds. It changes only if the first two differ and nobody has touc
 """
 
 import json
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from retrieval.archive import patients
-from retrieval.models import Case, Image
+from retrieval.archive import patients, removals
+from retrieval.intake import provenance
+from retrieval.intake.staging import is_written
+from retrieval.models import Case, Image, Series
 from retrieval.models.imports import ImportRecord
 from retrieval.models.names import fold
 from retrieval.models.vocabulary import Term
-from retrieval.transfer.proposal import CASE_FIELDS, Proposal
+from retrieval.transfer import findings
+from retrieval.transfer.proposal import SERIES_FIELDS, Proposal
 from retrieval.transfer.reading import cells
 
-IMAGE_FIELDS = ["caption", "outlines", "is_key"]
+IMAGE_FIELDS = ["caption", "outlines", "annotations", "is_key"]
 BLANKS: tuple[object, ...] = (None, "", [])
 
 
@@ -29,75 +32,95 @@ def revision_of(case: Case) -> str:
 
 @dataclass(frozen=True)
 class Slot:
-    """One field of a case or of an image, and the value that the manifest gives it."""
+    """One field of a case, a series or an image, and the value that the manifest gives it."""
 
-    owner: Case | Image
+    owner: Case | Series | Image
     field: str
     listed: Any
 
     @property
     def key(self) -> str:
-        return self.field if isinstance(self.owner, Case) else f"{self.owner.token} {self.field}"
+        if isinstance(self.owner, Case):
+            return self.field
+        return f"{getattr(self.owner, 'token', self.owner.pk)} {self.field}"
 
     @property
     def held(self) -> Any:
-        return getattr(self.owner, self.field)
+        if isinstance(self.owner, Case) and self.field in findings.COLUMNS:
+            return findings.texts(self.owner.listed_findings.all(), self.field)
+        return getattr(self.owner, SERIES_FIELDS.get(self.field, self.field))
 
     @property
     def listed_digest(self) -> str:
         # A term goes by its name here and by its id below, so that renaming it changes neither.
-        return _digest(fold(self.listed.name) if isinstance(self.listed, Term) else self.listed)
+        return _digest(self.listed, lambda term: fold(term.name))
 
     @property
     def held_digest(self) -> str:
-        return _digest(self.held.pk if isinstance(self.held, Term) else self.held)
+        return _digest(self.held, lambda term: term.pk)
 
     @property
     def agrees(self) -> bool:
-        held = cells.prose(self.held) if isinstance(self.held, str) else self.held
-        return bool(held == self.listed)
+        held = self.held
+        return bool((cells.prose(held) if isinstance(held, str) else held) == self.listed)
 
 
-def _digest(value: Any) -> str:
-    return "" if value in BLANKS else patients.keyed_hash(json.dumps(value))[:10]
+def _digest(value: Any, of_term: Callable[[Term], object]) -> str:
+    if value in BLANKS:
+        return ""
+    return patients.keyed_hash(json.dumps(value, default=of_term, sort_keys=True))[:10]
 
 
 def slots_of(case: Case, proposal: Proposal, pairs: list[tuple[Image, Image]]) -> Iterator[Slot]:
     """`pairs` holds each of the case's images with the proposal's image of the same pixels."""
-    for field in CASE_FIELDS:
-        yield Slot(case, field, proposal.values[field])
+    for field, value in proposal.values.items():
+        yield Slot(case, field, value)
+    for column in findings.COLUMNS:
+        yield Slot(case, column, findings.texts(proposal.findings, column))
+    yield from _slots_within(pairs)
+
+
+def _slots_within(pairs: list[tuple[Image, Image]]) -> Iterator[Slot]:
+    for series, stated in {held.series: listed.series for held, listed in pairs[::-1]}.items():
+        for column, name in SERIES_FIELDS.items() if series else ():
+            yield Slot(series, column, getattr(stated, name))
     for held, listed in pairs:
         for field in IMAGE_FIELDS:
             yield Slot(held, field, getattr(listed, field))
 
 
-def remember(
-    record: ImportRecord, slots: Iterable[Slot], added: Collection[Image], proposal: Proposal
-) -> None:
-    """Note the slots in which manifest and case now agree, and the images that were added."""
-    of_added = (Slot(image, name, getattr(image, name)) for image in added for name in IMAGE_FIELDS)
-    for slot in (*slots, *of_added):
+def remember(record: ImportRecord, slots: Iterable[Slot], added: Collection[Image]) -> None:
+    """Note the slots in which manifest and case now agree, and those of the images just added."""
+    for slot in _slots_within([(image, image) for image in added]):
+        record.fields.setdefault(slot.key, [slot.listed_digest, slot.held_digest])
+    for slot in slots:
         record.fields[slot.key] = [slot.listed_digest, slot.held_digest]
-    for image in added:
-        record.images.setdefault(proposal.source(image), []).append(str(image.token))
 
 
 def match_images(
-    record: ImportRecord, held: list[Image], proposal: Proposal
+    held: list[Image], listed: list[Image]
 ) -> tuple[list[tuple[Image, Image]], list[Image]]:
-    """Pair listed images with the case's own. Also return those that the case has never had."""
-    by_token = {str(image.token): image for image in held}
-    tokens = defaultdict(list, {content: list(made) for content, made in record.images.items()})
-    for token, image in by_token.items():
-        if token not in tokens[image.content]:
-            tokens[image.content].append(token)
-    pairs, new = [], []
-    for image in proposal.images:
-        if (content := proposal.source(image)) not in tokens:
+    """Pair listed images with the case's own, masked or not. Also return those that have none."""
+    waiting: dict[str, deque[Image]] = defaultdict(deque)
+    for image in held:
+        for fingerprint in _fingerprints(image):
+            waiting[fingerprint].append(image)
+    paired: dict[Image, Image] = {}
+    new = []
+    for image in listed:
+        queues = [waiting[each] for each in _fingerprints(image) if each in waiting]
+        for queue in queues:
+            while queue and queue[0] in paired:
+                queue.popleft()
+        if own := next((queue[0] for queue in queues if queue), None):
+            paired[own] = image
+        elif not queues or is_written(image):  # as each blank slice is, though another is known
             new.append(image)
-        elif tokens[content] and (own := by_token.get(tokens[content].pop(0))):
-            pairs.append((own, image))
-    return pairs, new
+    return list(paired.items()), new
+
+
+def _fingerprints(image: Image) -> list[str]:
+    return list(dict.fromkeys([provenance.of(image).source, removals.fingerprint(image.content)]))
 
 
 def differences(
@@ -134,4 +157,8 @@ def shown(field: str, value: Any) -> str:
     if field == "outlines":
         corners = value[0][0]
         return f"{len(value)}, from {corners[0]:.1%} across and {corners[1]:.1%} down"
+    if field == "annotations":
+        return ", ".join(f"{each['kind']} {each.get('text', '')}".strip() for each in value)
+    if isinstance(value, list):
+        return ", ".join(shown(field, each) for each in value)
     return f"“{' '.join(str(value).split())}”"

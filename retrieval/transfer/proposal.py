@@ -1,64 +1,67 @@
-"""A listed case once its files are read: what the archive would hold, checked and unsaved."""
+"""A listed case once its files are read: what the archive would hold, still unsaved."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
-from uuid import UUID
 
 from retrieval.archive import patients
 from retrieval.engine.errors import Refusal
-from retrieval.engine.imaging import identity, limits
+from retrieval.engine.imaging import limits
+from retrieval.engine.imaging.grouping import Stack
 from retrieval.engine.imaging.header import Header, merged
-from retrieval.models import Case, Image, Series, Vector
+from retrieval.intake import studies
+from retrieval.intake.staging import StagedFile
+from retrieval.models import Case, Finding, Image, Series
+from retrieval.transfer import findings
 from retrieval.transfer.loading import Loaded
-from retrieval.transfer.reading.listing import ListedCase
-from retrieval.transfer.terms import VOCABULARIES, Terms
+from retrieval.transfer.reading.listing import ListedCase, Row
+from retrieval.transfer.terms import Terms
 
 CASE_FIELDS = [
     "patient", "type", "tumour", "pathology", "diagnosis", "certainty", "modality", "age", "sex",
-    "history", "findings", "discussion", "credit",
+    "history", "findings", "discussion", "credit", "tags", "difficulty",
 ]  # fmt: skip
-_TYPED = ["case", "type", "diagnosis", "modality", "history", "findings", "discussion", "credit"]
-_LONGEST = {
-    column: getattr(model._meta.get_field(name), "max_length", 0)
-    for column, model, name in [
-        ("case", Case, "reference"),
-        ("caption", Image, "caption"),
-        *((name, Case, name) for name in ("history", "findings", "discussion", "credit")),
-    ]
-}
+TERM_LISTS = ["further_diagnoses", "differential"]
+#: A series' fields, by their columns.
+SERIES_FIELDS = {"series_name": "name", "study_label": "study"}
+
 _BLANK = Case()
-
-
-class RepeatsIdentity(Refusal):
-    def __init__(self, column: str) -> None:
-        super().__init__(
-            f"“{column}” repeats the patient's name or number from the DICOM header. Remove it."
-        )
+_GENERATED = re.compile(r"case-[0-9a-f]{10,12}")
+_KEYED_HASH = re.compile(r"[0-9a-f]{32}")
 
 
 @dataclass
 class Proposal:
     reference: str
-    #: For each of CASE_FIELDS. A term that is new is unsaved.
+    #: For each of CASE_FIELDS and TERM_LISTS. A term that is new is unsaved.
     values: dict[str, Any]
+    findings: list[Finding]
     images: list[Image]
-    vectors: list[Vector]
+    files: list[Loaded]
     #: The manifest's line, or the file, that it starts at.
     place: str
+    #: The hashed DICOM study, if its files are of one.
+    study: str
+    #: The words that would give the patient away, and those that are confirmed not to.
     identity: frozenset[str] = field(repr=False)
-    unmasked: dict[UUID, str]
+    cleared: list[str] = field(default_factory=list, repr=False)
+    #: Columns that were passed over, and so say nothing, not even that a field is blank.
+    passed_over: set[str] = field(default_factory=set)
+    #: What was left out although the case can go in.
+    notes: list[tuple[Row, str]] = field(default_factory=list)
 
-    def source(self, image: Image) -> str:
-        """The content as its file has it, by which it is known again, masked or not."""
-        return self.unmasked.get(image.token, image.content)
-
-    def masked(self, images: list[Image]) -> int:
-        return sum(image.token in self.unmasked for image in images)
+    @property
+    def series(self) -> list[Series]:
+        return list({id(each.series): each.series for each in self.images if each.series}.values())
 
 
 def generated_reference(key: str) -> str:
     """The same study or picture always gets the same reference, which reveals nothing of it."""
     return f"case-{patients.keyed_hash(key)[:12]}"
+
+
+def is_generated(reference: str) -> bool:
+    return bool(_GENERATED.fullmatch(reference))
 
 
 def listed_reference(case: ListedCase) -> str:
@@ -67,54 +70,94 @@ def listed_reference(case: ListedCase) -> str:
 
 
 def propose(case: ListedCase, files: list[Loaded], terms: Terms, place: str) -> Proposal:
-    header = merged([file.header for file in files])
-    _check_text(case, files, header.identity)
-    images = _in_stacks(files)
-    unmasked = {token: content for file in files for token, content in file.unmasked.items()}
-    reference = listed_reference(case) or generated_reference(
-        " ".join(unmasked.get(image.token, image.content) for image in images)
-    )
-    listed = _stated(header) | case.values
-    if "patient" not in case.values and len({f.header.patient for f in files} - {""}) > 1:
+    rows = {each.file: each.row for each in files}
+    header = merged([file.header for file in rows])
+    if "patient" not in case.values and len({file.header.patient for file in rows} - {""}) > 1:
         raise Refusal("The case's DICOM files are of different patients. Split it, or name one.")
+    stacks, notes = _stacks(rows, is_loose=not case.line)
+    images = [image for stack in stacks for image in _in_series(stack, rows)]
+    contents = (file.contents.get(index) for stack in stacks for file, index in stack.frames)
+    reference = listed_reference(case) or generated_reference(" ".join(filter(None, contents)))
+    proposal = Proposal(
+        reference,
+        _values(case, header, terms, reference),
+        findings.from_cells(case.values),
+        images,
+        files,
+        place,
+        header.study,
+        frozenset().union(*{each.identity for each in files}),
+        notes=notes,
+    )
+    for each in files:
+        if each.bad_annotations:
+            proposal.passed_over.add("annotations")
+            notes.append((each.row, f"“annotations” was not read. {each.bad_annotations}"))
+    return proposal
+
+
+def _values(case: ListedCase, header: Header, terms: Terms, reference: str) -> dict[str, Any]:
+    stated = {"modality": header.modality, "age": header.age, "sex": header.sex}
+    stated["type"] = header.case_type
+    listed = {name: fact for name, fact in stated.items() if fact not in ("", None)} | case.values
     values = {name: listed.get(name, getattr(_BLANK, name)) for name in CASE_FIELDS}
-    values["patient"] = patients.pseudonym(listed.get("patient", reference))
-    for name in VOCABULARIES:
+    values["tags"] = list(values["tags"])
+    if "patient" in listed or not header.patient:
+        values["patient"] = patients.pseudonym(listed.get("patient", reference))
+    else:
+        values["patient"] = header.patient
+    for name in ("type", "diagnosis"):
         values[name] = values[name] and terms.find(name, values[name])
-    vectors = [vector for file in files for vector in file.vectors]
-    return Proposal(reference, values, images, vectors, place, header.identity, unmasked)
+    for name in TERM_LISTS:
+        # Two names may be synonyms of one term.
+        found = {term.key: term for term in (terms.find(name, n) for n in listed.get(name, ()))}
+        if name == "further_diagnoses" and values["diagnosis"]:
+            found.pop(values["diagnosis"].key, None)
+        values[name] = list(found.values())
+    return values
 
 
-def _stated(header: Header) -> dict[str, Any]:
-    facts = {name: getattr(header, name) for name in ("patient", "modality", "age", "sex")}
-    facts["type"] = header.case_type
-    return {name: fact for name, fact in facts.items() if fact not in ("", None)}
+def _stacks(
+    rows: dict[StagedFile, Row], *, is_loose: bool
+) -> tuple[list[Stack[StagedFile]], list[tuple[Row, str]]]:
+    """Stack files as listed, or else as in an upload. Also say why any file is in no stack."""
+    listed: dict[object, list[StagedFile]] = {}
+    for file, row in rows.items():
+        listed.setdefault(None if is_loose else row.values.get("stack"), []).append(file)
+    arranged = studies.arrange(listed.pop(None, []))
+    stacks = [stack for study in arranged for stack in study.stacks]
+    notes = [(rows[file], why) for study in arranged for file, why in study.left_out]
+    repeats = (file for study in arranged for file in study.repeats)
+    notes += [(rows[file], "It repeats another image of its case.") for file in repeats]
+    if is_loose:
+        for stack in stacks:
+            studies.choose_key(stack)
+        return stacks, notes
+    for files in listed.values():
+        stacks += studies.stacks_of(files) if len(files) == 1 else [_as_listed(files)]
+    places = {file: place for place, file in enumerate(rows)}
+    return sorted(stacks, key=lambda each: min(places[file] for file, _ in each.files)), notes
 
 
-def _check_text(case: ListedCase, files: list[Loaded], words: frozenset[str]) -> None:
-    texts = [(name, case.values.get(name, "")) for name in _TYPED]
-    texts += [("caption", file.row.values.get("caption", "")) for file in files]
-    for name, text in texts:
-        if name in _LONGEST and len(text) > _LONGEST[name]:
-            raise Refusal(f"“{name}” is longer than the limit of {_LONGEST[name]:,} characters.")
-        if identity.repeats(text, words):
-            raise RepeatsIdentity(name)
+def _as_listed(files: list[StagedFile]) -> Stack[StagedFile]:
+    frames = [
+        each for file in files for stack in studies.stacks_of([file]) for each in stack.frames
+    ]
+    limits.check_frames(len(frames))
+    first, *others = studies.stacks_of(files)
+    return Stack(frames, [(file, file.header) for file in files], "" if others else first.name)
 
 
-def _in_stacks(files: list[Loaded]) -> list[Image]:
-    """Number the images. Stacks are as listed; unlisted slices of a series go by position."""
-    stacks: dict[object, list[Loaded]] = {}
-    for file in files:
-        series = ("series", file.header.stack) if file.header.stack else ("file", id(file))
-        stacks.setdefault(file.row.values.get("stack", series), []).append(file)
-    ordered = []
-    for members in stacks.values():
-        in_series = Series()
-        if "stack" not in members[0].row.values:
-            members.sort(key=lambda file: file.header.position)
-        frames = [image for file in members for image in file.images]
-        limits.check_frames(len(frames))
-        for position, image in enumerate(frames):
-            image.series, image.frame = in_series, position
-        ordered += frames
-    return ordered
+def _in_series(stack: Stack[StagedFile], rows: dict[StagedFile, Row]) -> list[Image]:
+    """Any row of a stack may name its series."""
+    images = studies.in_series(stack)
+    if images and (series := images[0].series):
+        cells = {
+            name: cell for file, _ in stack.files[::-1] for name, cell in rows[file].values.items()
+        }
+        for column, name in SERIES_FIELDS.items():
+            setattr(series, name, cells.get(column, getattr(series, name)))
+        if frame := cells.get("frame_of_reference"):
+            is_hashed = _KEYED_HASH.fullmatch(frame)
+            series.frame_of_reference = frame if is_hashed else patients.keyed_hash(frame)
+    return images

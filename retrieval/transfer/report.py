@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from typing import Any
+from uuid import UUID, uuid4
 
 from django.template.defaultfilters import pluralize
 
@@ -34,6 +35,14 @@ class Report:
     images: int = 0
     #: Images in which text was blacked out.
     masked: int = 0
+    #: Names the import in the cases that it adds images to.
+    batch: UUID = field(default_factory=uuid4)
+    #: For each image with something blacked out, by token: its file. This is never stored.
+    masked_files: dict[str, str] = field(default_factory=dict)
+    #: Files that were left out, or partly, because their pixels were once erased.
+    erased: int = 0
+    #: Words of the text that may be a patient's name or number, by their lower case.
+    doubted: dict[str, str] = field(default_factory=dict)
     #: Of the cases added and of earlier drafts.
     published: int = 0
     unchanged: int = 0
@@ -58,6 +67,7 @@ class Report:
             f"{self.added:,} case{pluralize(self.added)} {'to add' if dry_run else 'added'}": True,
             f"{self.images:,} image{pluralize(self.images)}": self.images,
             f"{self.published:,} {'to publish' if dry_run else 'published'}": self.published,
+            f"{self.masked:,} with text masked": self.masked,
             f"{self.updated:,} {'to update' if dry_run else 'updated'}": self.updated,
             f"{self.unconfirmed:,} with changes to confirm": self.unconfirmed,
             f"{self.unchanged:,} already in the archive": self.unchanged,

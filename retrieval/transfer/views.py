@@ -22,6 +22,7 @@ from retrieval.transfer import bundles
 from retrieval.transfer.exporting import Export, exportable
 from retrieval.transfer.forms import ImportForm
 from retrieval.transfer.importing import import_collections
+from retrieval.transfer.mappings import Mappings
 from retrieval.transfer.reading.columns import COLUMNS
 from retrieval.transfer.reading.labels import UnclearFolders
 from retrieval.transfer.reading.manifest import UnclearColumns
@@ -69,8 +70,12 @@ def _updates(request: Request, form: ImportForm) -> Iterator[dict[str, Any]]:
             folder = bundles.open_bundle(
                 form.cleaned_data["bundle"].file, form.cleaned_data["index"].file, cleanup
             )
-            collections = survey("the files", folder, form.reading())
+            reading = form.reading(mappings := Mappings())
+            collections = survey("the files", folder, reading)
             listings = [collection.listing for collection in collections]
+            if not options.dry_run:
+                mappings.remember((t for each in listings for t in each.tables), reading.mapping)
+            context["recalled"] = bool(mappings.recalled)
             context["headings"] = list(dict.fromkeys(h for each in listings for h in each.headings))
             context["has_folders"] = any(each.has_folders for each in listings)
             context["masks_text"] = any(each.vocabulary is None for each in listings)
@@ -81,6 +86,7 @@ def _updates(request: Request, form: ImportForm) -> Iterator[dict[str, Any]]:
                     due = time.monotonic() + _SECONDS_BETWEEN_UPDATES
                     yield {"done": report.files_read, "total": report.files}
         context |= {"report": report, "is_preview": options.dry_run}
+        context["doubted"] = list(report.doubted.values())[:_ROWS_SHOWN]
     except UnclearColumns as unclear:
         context |= {"refusal": unclear, "headings": unclear.headings, "is_preview": True}
     except UnclearFolders as unclear:
@@ -94,7 +100,10 @@ def _updates(request: Request, form: ImportForm) -> Iterator[dict[str, Any]]:
     if "headings" in context:
         context["headings"] = [heading for heading in context["headings"] if heading.text]
         context["unmapped"] = [h for h in context["headings"] if not h.column]
-    yield {"html": render_to_string("transfer/outcome.html", context)}
+    yield {
+        "html": render_to_string("transfer/outcome.html", context),
+        "masked": report.masked_files,
+    }
 
 
 @require_POST

@@ -3,19 +3,24 @@
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.db.models import prefetch_related_objects
 
 from cbir_site.models import User
-from retrieval.archive import cases, features, identity
+from retrieval.archive import cases, features, identity, removals
 from retrieval.engine.errors import Refusal
-from retrieval.models import Case, Image, Priority, State
+from retrieval.intake import provenance, studies
+from retrieval.intake.staging import is_written
+from retrieval.models import Case, Image, Priority, Series, State, Vector
 from retrieval.models.imports import ImportRecord
 from retrieval.models.vocabulary import Term
-from retrieval.transfer import merging, terms
+from retrieval.transfer import findings, merging, terms
 from retrieval.transfer.merging import Slot
-from retrieval.transfer.proposal import Proposal, RepeatsIdentity
+from retrieval.transfer.proposal import CASE_FIELDS, SERIES_FIELDS, TERM_LISTS, Proposal
 from retrieval.transfer.reading.listing import ListedCase, Listing
 from retrieval.transfer.report import Change, Report
 
+#: What reading all of a case's slots needs.
+LISTS = ["other_diagnoses__term", "listed_findings"]
 #: The columns that can speak for a field, where they are not named after it.
 _COLUMNS = {"outlines": {"outline", "mask"}, "is_key": {"key"}, "tumour": {"tumour", "pathology"}}
 _ACTION = "imported"
@@ -23,6 +28,9 @@ _EXAMPLES = 5
 #: Any other listed state is kept, even by an import that publishes.
 _PUBLISHABLE = (None, State.PUBLISHED)
 _LABELS = {"is_key": "key image"}
+ERASED_MEANWHILE = "Its images were erased during the import. Run it again."
+_ONLY_SCREENS = "The case stays a draft: a capture of a screen cannot be its key image."
+_BEFORE_REDACTION = "The case was redacted here, and this export may be from before that."
 
 
 @dataclass(frozen=True)
@@ -34,8 +42,11 @@ class Options:
     dry_run: bool = False
     #: Compute vectors during the import, rather than leave them to a worker.
     describe: bool = False
-    #: Black out burned-in text. An export is spared: it has to come back as it left.
-    mask_text: bool = False
+    #: Leave burned-in text. An export's is always left: it has to come back as it went.
+    keep_text: bool = False
+    restore_erased: bool = False
+    #: Words that the importer has confirmed are no patient's name or number.
+    not_identity: tuple[str, ...] = ()
 
     @property
     def curates(self) -> bool:
@@ -54,6 +65,8 @@ class _Update:
     applying: list[Slot]
     adding: list[Image]
     publishing: bool
+    #: Sorts the new images in by their headers, where no manifest gives their places.
+    joining: studies.Joining | None
 
 
 class Writer:
@@ -61,7 +74,7 @@ class Writer:
 
     def __init__(self, listing: Listing, options: Options, report: Report) -> None:
         self.listing, self.options, self.report = listing, options, report
-        self._columns = {heading.column for heading in listing.headings}
+        self._is_export = listing.vocabulary is not None
         # A row that could not be read may be the one that describes its case.
         self._blanks_count = not listing.problems
 
@@ -69,12 +82,15 @@ class Writer:
         """Create the case, and return the images that were saved."""
         state, report = self._first_state(listed), self.report
         if state == State.PUBLISHED and not any(image.is_key for image in proposal.images):
-            raise Refusal("A published case needs at least one key image.")
+            if not any(each.file.header.is_screen for each in proposal.files):
+                raise Refusal("A published case needs at least one key image.")
+            state = State.DRAFT
+            proposal.notes.append((proposal.files[0].row, _ONLY_SCREENS))
+        findings.link(proposal.images, proposal.findings, [])
         if not self.options.dry_run:
             self._create(proposal, state, synthetic=listed.values.get("synthetic", False))
         report.added += 1
-        report.images += len(proposal.images)
-        report.masked += proposal.masked(proposal.images)
+        self._count(proposal.images, proposal)
         report.published += state == State.PUBLISHED
         report.drafts += state == State.DRAFT and listed.values.get("state") in _PUBLISHABLE
         if len(report.examples) < _EXAMPLES:
@@ -88,24 +104,35 @@ class Writer:
         """Apply what may be applied and report the rest. Returns the images that were saved."""
         options, report = self.options, self.report
         record = ImportRecord.objects.filter(case=case).first() or ImportRecord(case=case)
-        held = list(case.images.all())
-        pairs, new = merging.match_images(record, held, proposal)
+        held = list(case.images.select_related("provenance", "series"))
+        findings.link(proposal.images, proposal.findings, list(case.listed_findings.all()))
+        pairs, new = merging.match_images(held, proposal.images)
+        if new and self._may_predate_redaction(case):
+            new = []
+            report.erased += 1
+            proposal.notes.append((proposal.files[0].row, _BEFORE_REDACTION))
         if len(new) == len(proposal.images) and not listed.study:
             raise Refusal(
                 "The archive has a case with this reference but with other images. "
                 "Give this case another reference, or list one of that case's images too."
             )
-        slots = [s for s in merging.slots_of(case, proposal, pairs) if self._speaks_for(s, listed)]
+        joining = _joining(case, held, new, proposal) if listed.study else None
+        new = joining.added if joining else new
+        if not (options.dry_run or all(map(is_written, new))):
+            raise Refusal(ERASED_MEANWHILE)
+        every = merging.slots_of(case, proposal, pairs)
+        slots = [slot for slot in every if self._speaks_for(slot, listed, proposal)]
         is_current = listed.values.get("revision") == merging.revision_of(case)
         to_change, overruled = merging.differences(case, record, slots, is_current=is_current)
         may_edit = self._may_edit(case)
         if (to_change or overruled or new) and not may_edit:
             raise Refusal("This case is in the archive already, and only a curator can change it.")
-        _check_identity(case, to_change + overruled)
 
         # Images that complete a case need no second look, unless students would see them at once.
-        may_add = options.apply_changes or options.publish or case.state == State.DRAFT
+        is_vouched_for = options.apply_changes or (options.publish and not listed.study)
+        may_add = is_vouched_for or case.state == State.DRAFT
         is_draft = listed.values.get("state") in _PUBLISHABLE and _is_new_draft(case)
+        has_key = any(image.is_key for image in (*held, *new))
         update = _Update(
             case,
             record,
@@ -113,7 +140,8 @@ class Writer:
             agreed=[slot for slot in slots if slot.agrees],
             applying=to_change if options.apply_changes else [],
             adding=new if may_add else [],
-            publishing=is_draft and options.publish and options.curates,
+            publishing=is_draft and has_key and options.publish and options.curates,
+            joining=joining,
         )
         changes = [_change(proposal, case, slot, overruled=False) for slot in to_change]
         changes += [_change(proposal, case, slot, overruled=True) for slot in overruled]
@@ -125,8 +153,7 @@ class Writer:
 
         changed = len(update.applying) + len(update.adding)
         report.changes += changes
-        report.images += len(update.adding)
-        report.masked += proposal.masked(update.adding)
+        self._count(update.adding, proposal)
         report.published += update.publishing
         report.drafts += is_draft and not update.publishing
         report.updated += changed > 0
@@ -137,18 +164,22 @@ class Writer:
 
     @transaction.atomic
     def _create(self, proposal: Proposal, state: str, *, synthetic: bool) -> None:
-        fields = {name: terms.saved(value) for name, value in proposal.values.items()}
+        values = {name: terms.saved(value) for name, value in proposal.values.items()}
+        fields = {name: values[name] for name in CASE_FIELDS}
         case = cases.create(
             Case(reference=proposal.reference, state=state, synthetic=synthetic, **fields),
             proposal.images,
             by=self.options.by,
             action=_ACTION,
-            vectors=proposal.vectors,
+            lists=cases.Lists(*(values[name] for name in TERM_LISTS), proposal.findings),
+            vectors=_vectors(proposal),
             priority=Priority.BULK,
         )
-        identity.remember(case, proposal.identity, masked=proposal.masked(proposal.images))
+        self._note_arrival(case, proposal.images, proposal)
+        identity.clear(case, proposal.cleared)
         record = ImportRecord(case=case)
-        merging.remember(record, merging.slots_of(case, proposal, []), proposal.images, proposal)
+        prefetch_related_objects([case], *LISTS)
+        merging.remember(record, merging.slots_of(case, proposal, []), proposal.images)
         record.save()
 
     @transaction.atomic
@@ -156,26 +187,49 @@ class Writer:
         case = update.case
         if update.applying or update.adding or update.publishing:
             with cases.editing(case, by=self.options.by, action=_ACTION, version=case.version):
-                for slot in update.applying:
-                    setattr(slot.owner, slot.field, terms.saved(slot.listed))
-                    if isinstance(slot.owner, Image):
-                        slot.owner.save()
+                _set(case, update.applying, proposal)
                 if update.adding:
-                    _insert(case, update.adding, update.pairs)
-                    features.save(proposal.vectors)
-                    masked = proposal.masked(update.adding)
-                    identity.remember(case, proposal.identity, masked=masked)
+                    if update.joining:
+                        update.joining.apply()
+                    else:
+                        _insert(case, update.adding, update.pairs)
+                    features.save(_vectors(proposal))
+                    self._note_arrival(case, update.adding, proposal)
                 if update.publishing:
                     case.state = State.PUBLISHED
+        identity.clear(case, proposal.cleared)
         remembered = dict(update.record.fields)
-        merging.remember(update.record, update.agreed + update.applying, update.adding, proposal)
+        merging.remember(update.record, update.agreed + update.applying, update.adding)
         if update.record.fields != remembered:
             update.record.save()
+
+    def _note_arrival(self, case: Case, added: list[Image], proposal: Proposal) -> None:
+        provenance.save_new(added)
+        origin = {"masked": provenance.count_masked(added), "study": proposal.study}
+        identity.remember(case, proposal.identity, batch=self.report.batch, **origin)
+        if self.options.restore_erased:
+            removals.note_restored(case.images.all())
+
+    def _count(self, added: list[Image], proposal: Proposal) -> None:
+        self.report.images += len(added)
+        self.report.masked += provenance.count_masked(added)
+        masked = {image.token for image in added if provenance.of(image).masked}
+        self.report.masked_files |= {
+            str(image.token): each.row.values["file"]
+            for each in proposal.files
+            for image in each.file.written
+            if image.token in masked
+        }
+
+    def _may_predate_redaction(self, case: Case) -> bool:
+        """A case that was redacted before fingerprints were kept cannot tell its former pixels."""
+        is_unasked = self._is_export and not self.options.restore_erased
+        return is_unasked and case.revisions.filter(action="redacted").exists()
 
     def _first_state(self, listed: ListedCase) -> str:
         """Only a curator publishes: by saying so, or by bringing back an export."""
         state = listed.values.get("state", State.PUBLISHED if self.options.publish else State.DRAFT)
-        vouched = self.options.publish or self.listing.vocabulary is not None
+        vouched = self.options.publish or self._is_export
         if state in (State.PUBLISHED, State.WITHDRAWN) and not (vouched and self.options.curates):
             return State.DRAFT
         return str(state)
@@ -184,19 +238,23 @@ class Writer:
         by = self.options.by
         return by is None or Case.objects.editable_by(by).filter(pk=case.pk).exists()
 
-    def _speaks_for(self, slot: Slot, listed: ListedCase) -> bool:
+    def _speaks_for(self, slot: Slot, listed: ListedCase, proposal: Proposal) -> bool:
         """A blank cell clears a field, but a column that is not there says nothing."""
-        columns = _COLUMNS.get(slot.field, {slot.field})
+        spoken = self.listing.columns - proposal.passed_over
+        is_spoken = not spoken.isdisjoint(_COLUMNS.get(slot.field, {slot.field}))
+        if slot.field == "outlines" and "annotations" in spoken:  # which hold the outlines
+            return False
         if slot.listed in merging.BLANKS:
-            return self._blanks_count and bool(columns & self._columns)
+            return self._blanks_count and is_spoken
         if isinstance(slot.owner, Case):
             return slot.field in listed.values
-        return slot.field != "is_key" or "key" in self._columns
+        return is_spoken or slot.field in ("caption", "outlines")
 
     def _note_terms(self, values: dict[str, object]) -> None:
         self.report.new_terms |= {
             f"the type {term.name}" if field == "type" else term.name
-            for field, term in values.items()
+            for field, value in values.items()
+            for term in (value if isinstance(value, list) else [value])
             if isinstance(term, Term) and term.pk is None
         }
 
@@ -209,16 +267,42 @@ def _is_new_draft(case: Case) -> bool:
     return history[-1][0] == _ACTION and all(state == State.DRAFT for _, state in history)
 
 
-def _check_identity(case: Case, slots: list[Slot]) -> None:
-    """An export has no DICOM headers, but its cases remember what theirs said."""
+def _vectors(proposal: Proposal) -> list[Vector]:
+    return [vector for each in proposal.files for vector in each.file.vectors]
+
+
+def _joining(
+    case: Case, held: list[Image], new: list[Image], proposal: Proposal
+) -> studies.Joining | None:
+    if not (new and any(map(provenance.header_of, held))):
+        return None
+    tokens = {image.token for image in new}
+    files = [each.file for each in proposal.files]
+    fresh = [file for file in files if tokens >= {image.token for image in file.images.values()}]
+    return studies.Joining(case, fresh) if fresh else None
+
+
+def _set(case: Case, slots: list[Slot], proposal: Proposal) -> None:
+    before = lists = cases.Lists.of(case)
     for slot in slots:
-        is_text = isinstance(slot.listed, str | Term) and slot.field != "patient"
-        if is_text and identity.repeats_identity(case, str(slot.listed)):
-            raise RepeatsIdentity(slot.field)
+        value = terms.saved(slot.listed)
+        if slot.field in findings.COLUMNS:
+            kept = findings.replaced(lists.findings, proposal.findings, slot.field)
+            lists = lists._replace(findings=kept)
+        elif slot.field in TERM_LISTS:
+            lists = lists._replace(**{slot.field.removesuffix("_diagnoses"): value})
+        else:
+            setattr(slot.owner, SERIES_FIELDS.get(slot.field, slot.field), value)
+            if slot.owner is not case:
+                slot.owner.save()
+    if lists is not before:
+        cases.set_lists(case, lists)
 
 
 def _change(proposal: Proposal, case: Case, slot: Slot, *, overruled: bool) -> Change:
-    label = _LABELS.get(slot.field, slot.field)
+    label = _LABELS.get(slot.field, slot.field.replace("_", " "))
+    if isinstance(slot.owner, Series):
+        label += f" of series {slot.owner.position + 1}"
     if isinstance(slot.owner, Image):
         label += f" of image {slot.owner.frame + 1} of {slot.owner.series}"
     before, after = (merging.shown(slot.field, value) for value in (slot.held, slot.listed))

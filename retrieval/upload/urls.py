@@ -1,6 +1,6 @@
 from django.urls import path
 
-from retrieval.upload.views import batches, queries, redaction
+from retrieval.upload.views import batches, masks, queries, redaction
 
 app_name = "upload"
 urlpatterns = [
@@ -13,4 +13,11 @@ urlpatterns = [
     path("upload/<uuid:batch>/settle/", batches.settle, name="settle"),
     path("upload/redact/case/<uuid:token>/", redaction.of_case, name="redact"),
     path("upload/redact/image/<uuid:token>/", redaction.of_image, name="redact_image"),
+    path("upload/redact/waiting/", redaction.requests, name="redaction_requests"),
+    path("upload/redact/case/<uuid:token>/dismiss/", redaction.dismiss, name="dismiss_redaction"),
+    path("upload/<uuid:batch>/masks/", masks.of_batch, name="batch_masks"),
+    path("upload/masks/case/<uuid:token>/", masks.of_case, name="case_masks"),
+    path("upload/masks/image/<uuid:token>/", masks.of_image, name="image_masks"),
+    path("upload/masks/image/<uuid:token>/original/", masks.original, name="original"),
+    path("upload/masks/image/<uuid:token>/put-back/", masks.put_back, name="put_back"),
 ]

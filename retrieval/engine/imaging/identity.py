@@ -32,6 +32,10 @@ _ORDINARY = frozenset(
 _PLACEHOLDERS = frozenset(
     {"anon", "anonymous", "anonymized", "anonymised", "none", "removed", "unknown"}
 )
+_NO_NUMBER = re.compile(
+    "deidentified|redacted|deleted|hidden|withheld|masked|blinded|missing"
+    "|not(available|given|recorded)|noid|xx+|0*"
+)
 
 
 def identity_words(names: Iterable[str], numbers: Iterable[str]) -> frozenset[str]:
@@ -56,10 +60,33 @@ def identity_words(names: Iterable[str], numbers: Iterable[str]) -> frozenset[st
     return frozenset(words - _PLACEHOLDERS - _ORDINARY - innocent)
 
 
+def words_of_identifier(identifier: str) -> frozenset[str]:
+    """Return `identity_words` for what may be a name, a number or both, such as a table's cell."""
+    return identity_words([_name_in(identifier)], [identifier] if _has_digit(identifier) else [])
+
+
+def is_full_name(identifier: str) -> bool:
+    parts = [run for run in _runs(_name_in(identifier)) if run not in _TITLES]
+    return len(parts) > 1 and any(_stands_alone(each) and each not in _ORDINARY for each in parts)
+
+
+def _name_in(identifier: str) -> str:
+    """The letters of a code such as "brain-003" are no name, unlike those of "Doe_Jane_003"."""
+    words = []
+    for word in re.split(r"[\s,^]+", identifier):
+        titled = [run for run in _RUN.findall(word) if run.istitle() and run[1:]]
+        words += [word] if not _has_digit(word) else titled if len(titled) > 1 else []
+    return " ".join(words)
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
 def is_placeholder(number: str) -> bool:
     """Is it what an anonymiser writes for every patient, such as "ANONYMOUS" or "000000"?"""
     whole = "".join(_runs(number))
-    return whole in _PLACEHOLDERS or not whole.strip("0")
+    return whole in _PLACEHOLDERS or bool(_NO_NUMBER.fullmatch(whole))
 
 
 def phrases(text: str) -> set[str]:

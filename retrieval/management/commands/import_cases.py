@@ -7,13 +7,15 @@ from typing import Any, get_args
 
 from django.conf import settings
 from django.core.management import CommandError
+from django.urls import reverse
 
 from cbir_site.commands import LookalikeCommand, progress_bars
 from retrieval.engine import embedding
 from retrieval.engine.errors import Refusal
 from retrieval.index import indexing
 from retrieval.transfer.importing import import_collections
-from retrieval.transfer.reading.columns import COLUMNS, column_for
+from retrieval.transfer.mappings import Mappings
+from retrieval.transfer.reading.columns import COLUMNS, column_for, squeezed
 from retrieval.transfer.reading.labels import FolderNames, UnclearFolders
 from retrieval.transfer.reading.manifest import UnclearColumns
 from retrieval.transfer.reading.survey import Collection, Reading, survey_paths
@@ -31,6 +33,15 @@ class Command(LookalikeCommand):
         add("--dry-run", action="store_true", help="check and report, but store nothing")
         add("--background", action="store_true", help="leave the indexing to the site's workers")
         add("--apply-changes", action="store_true", help="confirm a changed manifest's changes")
+        add("--keep-text", action="store_true", help="do not mask text that is in the pixels")
+        add("--restore-erased", action="store_true", help="bring back images that were erased")
+        add(
+            "--not-a-name",
+            metavar="WORD",
+            action="append",
+            default=[],
+            help="confirm that a word of the text is not the patient's name or number",
+        )
         add(
             "--column",
             metavar="HEADING=COLUMN",
@@ -50,12 +61,19 @@ class Command(LookalikeCommand):
             publish=given["publish"],
             apply_changes=given["apply_changes"],
             dry_run=given["dry_run"],
+            keep_text=given["keep_text"],
+            restore_erased=given["restore_erased"],
+            not_identity=tuple(given["not_a_name"]),
             describe=not (settings.REDIS_URL or given["background"] or given["dry_run"]),
         )
-        reading = Reading(dict(map(_mapping, given["column"])), given["folders"])
+        mappings = Mappings()
+        reading = Reading(dict(map(_mapping, given["column"])), given["folders"], mappings.recall)
         try:
             with survey_paths(given["paths"], reading) as collections:
-                self._name_unused_columns(collections)
+                self._name_columns(collections, mappings, reading)
+                if not options.dry_run:
+                    tables = (table for each in collections for table in each.listing.tables)
+                    mappings.remember(tables, reading.mapping)
                 report = self._run(collections, options)
                 problems = len(report.problems)
                 if report.unconfirmed and not options.dry_run and self._confirmed():
@@ -66,8 +84,7 @@ class Command(LookalikeCommand):
             raise Refusal(f"{unclear} --column HEADING=COLUMN maps a heading.") from None
         except UnclearFolders as unclear:
             raise Refusal(f"{unclear} Add --folders diagnoses or --folders ignore.") from None
-        if report.drafts and not options.dry_run:
-            self._say("Drafts are not searched. Review them, or run it again with --publish.")
+        self._advise(report, options)
         if problems:
             raise CommandError(f"{problems:,} left out, as listed above. Mend and run it again.")
 
@@ -101,7 +118,27 @@ class Command(LookalikeCommand):
         self._say(report.summary(dry_run=options.dry_run))
         return report
 
-    def _name_unused_columns(self, collections: list[Collection]) -> None:
+    def _advise(self, report: Report, options: Options) -> None:
+        if report.masked:
+            page = reverse("upload:batch_masks", args=[report.batch])
+            self._say(f"See what was masked at {page} on the site. --keep-text masks nothing.")
+        if report.erased:
+            self._say("To bring back what was erased, run it again with --restore-erased.")
+        if report.doubted.keys() - {word.casefold() for word in options.not_identity}:
+            self._say("If a quoted word is not the patient's, confirm it with --not-a-name WORD.")
+        if report.drafts and not options.dry_run:
+            self._say("Drafts are not searched. Review them, or run it again with --publish.")
+
+    def _name_columns(
+        self, collections: list[Collection], mappings: Mappings, reading: Reading
+    ) -> None:
+        given = set(map(squeezed, reading.mapping))
+        recalled = {
+            text: to for text, to in mappings.recalled.items() if squeezed(text) not in given
+        }
+        if recalled:
+            read = ", ".join(f"“{text}” as {to or 'nothing'}" for text, to in recalled.items())
+            self._say(f"Read as last time: {read}.")
         for listing in (collection.listing for collection in collections):
             if unused := [f"“{h.text}”" for h in listing.headings if h.text and not h.column]:
                 self._say(

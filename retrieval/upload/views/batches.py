@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Max, Prefetch, Sum
+from django.db.models import Count, Exists, Max, OuterRef, Prefetch, Subquery
 from django.http import (
     HttpResponse,
     HttpResponseBadRequest,
@@ -21,12 +21,14 @@ from django.views.decorators.http import require_GET, require_POST
 
 from cbir_site import outages
 from cbir_site.access import Request, teachers_only
+from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging import limits
-from retrieval.intake import assembly
+from retrieval.intake import assembly, provenance
 from retrieval.intake.duplicates import Finder
 from retrieval.intake.receiving import Batch, Outcome
 from retrieval.models import Case, Image
 from retrieval.models.uploads import Origin, Receipt
+from retrieval.upload.forms import AddingForm
 
 _CASES_ON_A_PAGE = 48
 
@@ -40,6 +42,7 @@ def home(request: Request, token: UUID | None = None) -> HttpResponse:
     context = {
         "batch": uuid4(),
         "case": case,
+        "is_follow_up": "follow_up" in request.GET,
         "unfinished": unfinished.annotate(files=Count("pk"), latest=Max("at")).order_by("latest"),
         "max_bytes": limits.MAX_UPLOAD_BYTES,
     }
@@ -51,15 +54,25 @@ def home(request: Request, token: UUID | None = None) -> HttpResponse:
 def add_file(request: Request, batch: UUID) -> HttpResponseBase:
     if (file := request.FILES.get("file")) is None:
         return HttpResponseBadRequest("No file was sent.", content_type="text/plain")
-    receiver = Batch(request.user, batch, keep_text="keep_text" in request.POST)
+    choices = {name: name in request.POST for name in ("keep_text", "restore_erased")}
+    receiver = Batch(request.user, batch, **choices)
     return _progress(map(asdict, receiver.receive(cast(IO[bytes], file))))
 
 
 @require_POST
 @teachers_only
 def finish(request: Request, batch: UUID) -> HttpResponseBase:
-    steps = assembly.finish(request.user, batch, join_pictures="join_pictures" in request.POST)
-    return _progress({"done": share} for share in steps)
+    into, label = None, ""
+    if "case" in request.POST:
+        form = AddingForm(request.user, request.POST)
+        if not form.is_valid():
+            return HttpResponseBadRequest(form.problem, content_type="text/plain; charset=utf-8")
+        into, label = form.cleaned_data["case"], form.cleaned_data["label"]
+    join_pictures = "join_pictures" in request.POST
+    steps = assembly.finish(
+        request.user, batch, join_pictures=join_pictures, into=into, label=label
+    )
+    return _progress(map(asdict, steps))
 
 
 @require_POST
@@ -78,21 +91,22 @@ def settle(request: Request, batch: UUID) -> HttpResponse:
 @never_cache  # one address gives both the page and a part of it
 @teachers_only
 def drafts(request: Request, batch: UUID) -> HttpResponse:
+    origins = Origin.objects.filter(case=OuterRef("pk"))
     made = (
-        Case.objects.visible_to(request.user)
-        .filter(pk__in=Origin.objects.filter(batch=batch).values("case"))
+        (Case.objects.visible_to(request.user) & assembly.cases_of(batch))
         .select_related("type")
-        .annotate(frames=Count("images", distinct=True), stacks=Count("series", distinct=True))
+        .annotate(
+            frames=Count("images"),
+            stacks=Count("images__series", distinct=True),
+            first_batch=Subquery(origins.order_by("pk").values("batch")[:1]),
+            masked=Exists(provenance.with_boxes(Image.objects.filter(case=OuterRef("pk")))),
+        )
         .prefetch_related(Prefetch("images", Image.objects.filter(is_key=True), to_attr="keys"))
         .order_by("pk")
     )
     page = Paginator(made, _CASES_ON_A_PAGE).get_page(request.GET.get("page"))
-    origins = Origin.objects.filter(batch=batch).values_list("case").annotate(Sum("masked"))
-    masked, finder = dict(origins), Finder(request.user)
-    rows = [
-        {"case": case, "masked": masked[case.pk], "duplicates": finder.duplicates(case)}
-        for case in page
-    ]
+    finder = Finder(request.user)
+    rows = [{"case": case, "duplicates": finder.duplicates(case)} for case in page]
     template = "upload/draft_tiles.html" if "part" in request.GET else "upload/drafts.html"
     return render(request, template, {"page": page, "rows": rows, "batch": batch})
 
@@ -110,6 +124,8 @@ def _explaining_outages(steps: Iterable[Mapping[str, object]]) -> Iterator[Mappi
     """The status is already sent, so a full disk has to be told in a last, unfinished step."""
     try:
         yield from steps
+    except Refusal as refusal:
+        yield asdict(Outcome("failed", str(refusal), done=0))
     except Exception as fault:
         if not (cause := outages.explain(fault)):
             raise

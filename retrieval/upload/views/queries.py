@@ -10,8 +10,6 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from cbir_site.access import Request
-from retrieval.archive import images
-from retrieval.demo import samples
 from retrieval.engine.errors import Refusal
 from retrieval.intake import private
 from retrieval.models import Image
@@ -21,13 +19,9 @@ from retrieval.models import Image
 def upload(request: Request) -> HttpResponse:
     """Take a query image, or one of the demo archive's samples."""
     try:
-        if sample := request.POST.get("sample"):
-            image = images.add_private(samples.frame(sample), owner=request.user)
-        elif file := request.FILES.get("image"):
-            keep_text = "keep_text" in request.POST
-            image = private.receive(file, owner=request.user, keep_text=keep_text)
-        else:
+        if not (file := request.FILES.get("image")):
             raise Refusal("Choose an image to search with.")
+        image = private.receive(file, owner=request.user, keep_text="keep_text" in request.POST)
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect(reverse("search:home", query=_state(request)))

@@ -1,22 +1,28 @@
-"""The redaction page, for a case or for a private image."""
+"""The redaction page, for a case or for a private image, and the copies that await a curator."""
 
 from typing import Any
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Min
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_POST
 
-from cbir_site.access import Request
+from cbir_site.access import Request, curators_only
 from retrieval.engine import regions
 from retrieval.engine.errors import Refusal
 from retrieval.intake import redaction
 from retrieval.models import Case, Image
+from retrieval.models.uploads import RedactionRequest
+
+_CASES_ON_A_PAGE = 48
 
 
 class RedactionForm(forms.Form):
@@ -42,28 +48,54 @@ class RedactionForm(forms.Form):
 
 def of_case(request: Request, token: UUID) -> HttpResponse:
     case = get_object_or_404(Case.objects.editable_by(request.user), token=token)
-    return _page(request, list(case.images.all()), reverse("curation:edit", args=[token]))
+    return _page(request, list(case.images.all()), reverse("curation:edit", args=[token]), case)
 
 
 def of_image(request: Request, token: UUID) -> HttpResponse:
     image = get_object_or_404(redaction.changeable_by(request.user), token=token)
+    return _page(request, [image], way_back(request, image))
+
+
+@require_GET
+@curators_only
+def requests(request: Request) -> HttpResponse:
+    one_for_each_case = RedactionRequest.objects.values("image__case").annotate(first=Min("pk"))
+    waiting = RedactionRequest.objects.filter(pk__in=one_for_each_case.values("first"))
+    listed = waiting.select_related("image__case__diagnosis", "by").order_by("at", "pk")
+    page = Paginator(listed, _CASES_ON_A_PAGE).get_page(request.GET.get("page"))
+    return render(request, "upload/redaction_requests.html", {"page": page})
+
+
+@require_POST
+@curators_only
+def dismiss(request: Request, token: UUID) -> HttpResponse:
+    redaction.close_requests(get_object_or_404(Case, token=token))
+    messages.success(request, "The case is left as it is.")
+    return redirect("upload:redaction_requests")
+
+
+def way_back(request: Request, image: Image) -> str:
     back = request.GET.get("next", "")
-    if not (back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)):
-        back = reverse("search:home", query={"image": token})
-    return _page(request, [image], back)
+    if back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None):
+        return back
+    return reverse("search:home", query={"image": image.token})
 
 
 @never_cache
-def _page(request: Request, images: list[Image], back: str) -> HttpResponse:
+def _page(
+    request: Request, images: list[Image], back: str, case: Case | None = None
+) -> HttpResponse:
     form, suggested = RedactionForm(images, request.POST), {}
+    asked = {str(each.token): on for each, on in redaction.requested(case).items()} if case else {}
     try:
         if request.method != "POST":
-            suggested = redaction.suggestions(images)
-            form = RedactionForm(images, initial={"boxes": suggested})
+            suggested = asked or redaction.suggestions(images)
+            form = RedactionForm(images, initial={"boxes": suggested, "whole_stack": not asked})
         elif form.is_valid():
-            count = redaction.redact(by=request.user, **form.cleaned_data)
-            messages.success(request, f"Blacked out for good in {count:,} image{pluralize(count)}.")
-            return redirect(back)
+            _tell(request, redaction.redact(by=request.user, **form.cleaned_data))
+            return redirect(
+                "upload:redaction_requests" if asked and request.user.is_curator else back
+            )
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect(back)
@@ -72,7 +104,20 @@ def _page(request: Request, images: list[Image], back: str) -> HttpResponse:
         "images": images,
         "start": next((image for image in images if str(image.token) in suggested), None),
         "suggested": sum(map(len, suggested.values())),
+        "asked": bool(asked),
+        "is_of_case": any(image.case_id for image in images),
         "has_stack": any(image.frame for image in images),
         "back": back,
     }
     return render(request, "upload/redact.html", context)
+
+
+def _tell(request: Request, done: redaction.Redacted) -> None:
+    count = done.changed
+    messages.success(request, f"Blacked out for good in {count:,} image{pluralize(count)}.")
+    if count := done.referred:
+        messages.warning(
+            request,
+            f"{count:,} case{pluralize(count)} that you may not change still "
+            f"show{pluralize(count, 's,')} the same pixels. Your boxes were sent to the curators.",
+        )

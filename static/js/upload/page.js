@@ -2,7 +2,8 @@
 // File names are shown while they matter, but never leave the browser.
 
 import { chosenFiles, droppedFiles } from "../dropped-files.js";
-import { post } from "./sending.js";
+import { heldFiles, showMasks } from "./masks.js";
+import { fetchSignedIn, post } from "./sending.js";
 
 const AT_ONCE = 3;
 const NAMES_SHOWN = 8; // for each reason; a PACS disc has hundreds of stray files
@@ -17,7 +18,9 @@ const waiting = [];
 const unsent = [];
 const moving = new Map(); // file → how far along it is
 const leftOut = new Map(); // reason → its place on the page
-const tally = { added: 0, finished: 0, accepted: 0 };
+const accepted = new Map(); // receipt → the name of its file
+const erased = [];
+const tally = { added: 0, finished: 0, masked: 0 };
 let running = false;
 
 function showProgress() {
@@ -27,6 +30,7 @@ function showProgress() {
 }
 
 function leaveOut(name, state, reason) {
+  if (/\.(csv|xlsx)$/i.test(name)) byId("has-table").hidden = false;
   if (!leftOut.has(reason)) {
     const element = byId("left-out").appendChild(fromTemplate("reason"));
     element.querySelector(".badge").classList.toggle("error", state === "failed");
@@ -41,7 +45,7 @@ function leaveOut(name, state, reason) {
   byId("left-out").hidden = false;
 }
 
-async function send({ path, file }) {
+async function send({ path, file, restore }) {
   const limit = Number(picker.dataset.maxBytes);
   if (file.size > limit) {
     return leaveOut(path, "failed", `The file is larger than the limit of ${limit / 2 ** 30} GB.`);
@@ -55,6 +59,7 @@ async function send({ path, file }) {
   };
   const form = new FormData(picker);
   form.set("file", file, "file");
+  if (restore) form.set("restore_erased", "on");
   const outcomes = []; // counted only once the file is through, or a retry would count them twice
   try {
     await post(picker.dataset.add, form, {
@@ -64,12 +69,17 @@ async function send({ path, file }) {
         advance(SENDING + (1 - SENDING) * outcome.done);
       },
     });
-    for (const { state, reason, entry } of outcomes) {
-      if (state === "accepted") tally.accepted += 1;
-      else leaveOut([path, entry].filter(Boolean).join(", "), state, reason);
+    for (const { state, reason, entry, receipt, masked, erased: wasErased } of outcomes) {
+      const name = [path, entry].filter(Boolean).join(", ");
+      if (state === "accepted") accepted.set(receipt, name);
+      else if (!wasErased) leaveOut(name, state, reason);
+      for (const token of masked) heldFiles.set(token, [file]);
+      tally.masked += masked.length;
     }
+    if (outcomes.some((outcome) => outcome.erased)) erased.push({ path, file, restore: true });
+    byId("erased").hidden = !erased.length;
   } catch ({ message }) {
-    unsent.push({ path, file, message });
+    unsent.push({ path, file, restore, message });
   } finally {
     moving.delete(file);
     row.remove();
@@ -84,14 +94,28 @@ async function sendWaiting() {
   }
 }
 
-async function makeCases() {
-  byId("status").textContent = "Sorting the images into cases";
-  const onStep = ({ done }) => (byId("overall").value = done);
-  await post(picker.dataset.finish, new FormData(picker), { onStep });
-  const response = await fetch(`${picker.dataset.drafts}?part`);
+function noteStep({ done, left_out: dropped = {}, warning }) {
+  byId("overall").value = done;
+  for (const [receipt, reason] of Object.entries(dropped)) {
+    leaveOut(accepted.get(Number(receipt)) ?? "A file", "skipped", reason);
+    accepted.delete(Number(receipt));
+  }
+  if (warning) Object.assign(byId("warning"), { textContent: warning, hidden: false });
+}
+
+async function showDrafts() {
+  if (!byId("drafts")) return;
+  const response = await fetchSignedIn(`${picker.dataset.drafts}?part`);
   if (!response.ok) throw new Error("The cases are saved, but could not be listed.");
   byId("drafts").innerHTML = await response.text();
-  byId("status").textContent = tally.accepted ? `${counted(tally.accepted, "file")} accepted` : "No image was accepted";
+}
+
+async function makeCases() {
+  byId("status").textContent = "Sorting the images";
+  await post(picker.dataset.finish, new FormData(picker), { onStep: noteStep });
+  await showDrafts();
+  if (tally.masked) await showMasks(byId("masks"));
+  byId("status").textContent = accepted.size ? `${counted(accepted.size, "file")} accepted` : "No image was accepted";
 }
 
 async function run() {
@@ -113,9 +137,9 @@ async function run() {
   } finally {
     running = false;
   }
-  const cases = byId("drafts").querySelectorAll(".tile-title");
-  const nothingToTell = !leftOut.size && !byId("drafts").querySelector("[data-duplicate]");
-  if (cases.length === 1 && nothingToTell) cases[0].click();
+  const onward = document.querySelectorAll("#back, #drafts .tile-title");
+  const notes = document.querySelector("[data-duplicate], [data-joined], #masks *, #warning:not([hidden])");
+  if (onward.length === 1 && !(notes || leftOut.size || erased.length)) onward[0].click();
   else byId("progress").scrollIntoView(); // or the drafts and their warnings lie below the fold
 }
 
@@ -139,6 +163,12 @@ byId("retry").addEventListener("click", () => {
   tally.finished -= unsent.length;
   add(unsent.splice(0));
 });
+byId("restore").addEventListener("click", () => {
+  byId("erased").hidden = true;
+  add(erased.splice(0));
+});
+picker.addEventListener("submit", (event) => event.preventDefault()); // Enter in the label
+document.addEventListener("masks-changed", showDrafts);
 byId("go-on").addEventListener("click", () => {
   for (const { path, message } of unsent.splice(0)) leaveOut(path, "failed", message);
   run();

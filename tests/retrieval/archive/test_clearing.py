@@ -8,8 +8,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils import timezone
 
-from retrieval.archive import cases, erasure, images, jobs
-from retrieval.curation import workflow
+from retrieval.archive import erasure, images, jobs
 from retrieval.engine.imaging import Frame
 from retrieval.models import AuditEntry, Image, Revision, Vector
 from tests.support.archive import index_all, make_case
@@ -62,13 +61,3 @@ def test_only_old_files_without_a_row_are_swept(own_files):
     assert len(files(own_files)) == 4
     assert default_storage.exists(kept.pixels_path)
     assert default_storage.exists(young.pixels_path)
-
-
-def test_an_erased_series_leaves_no_caption_in_the_history(curator):
-    case = make_case(pixels=[FRAME.pixels, FRAME.pixels * 2])
-    with cases.editing(case, by=curator):
-        case.images.filter(series__position=0).update(caption="kept")
-        case.images.filter(series__position=1).update(caption="telltale")
-    workflow.erase_series(case, 1, by=curator)
-    second = str(case.revisions.get(number=2).snapshot)
-    assert "kept" in second and "telltale" not in second

@@ -120,13 +120,13 @@ def test_no_cell_is_a_formula(exported):
 
 def test_staff_get_only_drafts_from_an_export(exported, teacher):
     erasure.erase(Case.objects.all(), by=None)
-    run_import(exported, by=teacher)
+    run_import(exported, by=teacher, restore_erased=True)
     assert set(Case.objects.values_list("state", flat=True)) == {State.DRAFT, State.IN_REVIEW}
 
 
 def test_a_newer_format_is_refused(exported):
     folder = unpacked(
-        exported, lambda t: json.dumps(json.loads(t) | {"version": 2}), "lookalike.json"
+        exported, lambda t: json.dumps(json.loads(t) | {"version": 3}), "lookalike.json"
     )
     assert "newer Lookalike" in run_command("import_cases", folder)[1]
 

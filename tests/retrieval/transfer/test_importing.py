@@ -9,6 +9,7 @@ from PIL import Image as Picture
 from retrieval.archive import features, patients
 from retrieval.engine import imaging, regions
 from retrieval.models import Case, Diagnosis, Image, Job, State
+from retrieval.models.vocabulary import Source
 from retrieval.transfer import importing
 from retrieval.transfer.queries import read_queries
 from retrieval.transfer.reading.survey import Reading, survey_paths
@@ -31,6 +32,10 @@ b.png,one,,,,,,
 c.png,two,hosp-99173,cerebral,,meningioma,,
 d.png,,,,,,,
 """
+
+
+def new_terms():
+    return list(Diagnosis.objects.filter(source=Source.CASE))
 
 
 def test_the_command_leaves_cases_ready_to_search(tmp_path):
@@ -64,7 +69,7 @@ def test_a_second_run_adds_nothing_and_may_publish(tmp_path, own_files):
 def test_a_dry_run_finds_the_same_and_stores_nothing(tmp_path, own_files):
     report = run_import(collection(tmp_path, MANIFEST, **{"d.png": b"\x89PNG"}), dry_run=True)
     assert (report.added, [problem.line for problem in report.problems]) == (2, [5])
-    assert not (Case.objects.exists() or Diagnosis.objects.exists() or stored_files(own_files))
+    assert not (Case.objects.exists() or new_terms() or stored_files(own_files))
 
 
 def test_bad_rows_are_named_and_go_in_once_mended(tmp_path, own_files):
@@ -87,7 +92,7 @@ def test_bad_rows_are_named_and_go_in_once_mended(tmp_path, own_files):
 def test_a_refused_case_leaves_no_file_or_term(tmp_path, own_files):
     report = run_import(collection(tmp_path, f"file,diagnosis,credit\na.png,new,{'x' * 2001}"))
     assert "limit of 2,000" in report.problems[0].cause
-    assert not (Diagnosis.objects.exists() or stored_files(own_files))
+    assert not (new_terms() or stored_files(own_files))
 
 
 def test_a_manifest_reaches_nothing_outside_its_folder(tmp_path):
@@ -155,7 +160,7 @@ def test_an_outline_at_the_wrong_scale_is_refused(tmp_path, outline, cause):
 def test_one_picture_under_two_labels_is_a_problem(tmp_path):
     manifest = "file,diagnosis\na.png,x\ncopy.png,x\ncopy.png,y"
     report = run_import(collection(tmp_path, manifest, **{"copy.png": picture(0)}))
-    assert (report.added, report.skipped[0].line, report.problems[0].line) == (1, 3, 4)
+    assert (report.added, report.skipped[-1].line, report.problems[0].line) == (1, 3, 4)
 
 
 def test_staff_neither_publish_nor_add_types(tmp_path, teacher):

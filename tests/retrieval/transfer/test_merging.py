@@ -1,11 +1,11 @@
 import json
 
-import numpy as np
 import pytest
 
 from retrieval.archive import cases, images
-from retrieval.engine.imaging import Frame
-from retrieval.models import Case, Diagnosis, State
+from retrieval.engine import regions
+from retrieval.intake import redaction
+from retrieval.models import Case, State
 from retrieval.models.imports import ImportRecord
 from tests.support.collections import collection, run_command, run_import
 
@@ -34,7 +34,7 @@ def held():
 def test_changes_are_shown_and_wait_for_confirmation(case, tmp_path):
     said, _ = run_command("import_cases", collection(tmp_path, SECOND), "--publish")
     assert "cases.csv, line 2: diagnosis “glioma” → “meningioma”" in said
-    assert held() == ("glioma", "Headache", "Axial") and Diagnosis.objects.count() == 1
+    assert held() == ("glioma", "Headache", "Axial")
     run_command("import_cases", tmp_path, "--apply-changes")
     assert held() == ("meningioma", "Seizure", "Coronal")
     assert run_import(tmp_path).changes == []
@@ -69,9 +69,8 @@ def test_a_change_that_contradicts_an_edit_is_held_back(case, tmp_path):
     assert report.changes[0].overruled and Case.objects.get().tumour
 
 
-def test_redacted_pixels_do_not_come_back(case, tmp_path):
-    with cases.editing(case, by=None):
-        images.replace_pixels(case.images.get(), Frame(np.zeros((64, 64), np.uint8)))
+def test_redacted_pixels_do_not_come_back(case, tmp_path, curator):
+    redaction.redact({case.images.get(): [regions.box(0, 0, 1, 1)]}, by=curator)
     run_import(collection(tmp_path, SECOND), publish=True, apply_changes=True)
     assert not images.picture_of(case.images.get()).any()
     assert held()[2] == "Coronal"

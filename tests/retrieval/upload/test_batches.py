@@ -55,7 +55,7 @@ def test_a_study_becomes_one_prefilled_draft_in_order(staff, teacher):
 def test_a_picture_is_prefilled_from_what_it_looks_like(staff, monkeypatch):
     make_case("breast")
     reading = Reading(type=ImageType.objects.named("mammogram"))
-    monkeypatch.setattr(service, "read", lambda probe: reading)
+    monkeypatch.setattr(service, "read", lambda probe, user: reading)
     upload(staff, PICTURES[0])
     case = Case.objects.get(state=State.DRAFT)
     assert (case.type.name, case.modality) == ("mammogram", "MG")
@@ -161,7 +161,7 @@ def test_a_full_disk_is_named_and_leaves_the_file_unfinished(staff, monkeypatch)
     def full(*args, **kwargs):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(store, "stage", full)
+    monkeypatch.setattr(store, "write", full)
     (outcome,) = send(staff, uuid4(), PICTURES[0])
     assert "disk is full" in outcome["reason"]
     assert outcome["done"] == 0

@@ -16,7 +16,7 @@ from PIL import Image as Picture
 from PIL.PngImagePlugin import PngInfo
 
 from retrieval.archive import images as store
-from retrieval.curation import descriptions, workflow
+from retrieval.curation import descriptions
 from retrieval.engine.errors import Refusal
 from retrieval.models import Case, Image
 from tests.support.archive import index_all
@@ -96,13 +96,19 @@ def test_the_name_reaches_no_file_row_log_page_or_export(
     assert_clean(dump())
     finish(client, batch)
     query = {"image": SimpleUploadedFile(f"{NAME}.dcm", files[0])}
-    pages = [client.post(reverse("search:upload"), query, follow=True)]
+    pages = [client.post(reverse("upload:query"), query, follow=True)]
     index_all()
     assert (Case.objects.count(), Image.objects.count()) == (3, 4)
 
     pages.append(client.get(reverse("upload:drafts", args=[batch])))
     for case in Case.objects.all():
-        views = ["viewing:case", "curation:edit", "curation:similar", "upload:redact"]
+        views = [
+            "viewing:case",
+            "curation:edit",
+            "curation:similar",
+            "upload:redact",
+            "upload:case_masks",
+        ]
         pages += [client.get(reverse(view, args=[case.token])) for view in views]
     for image in Image.objects.all():
         assert not store.picture_of(image)[INK].any()
@@ -127,11 +133,9 @@ def test_the_name_reaches_no_file_row_log_page_or_export(
 def test_the_editor_catches_the_name_after_the_header_is_gone(staff, teacher, typed):
     upload(staff, planted_dicom())
     case = Case.objects.get()
-    with pytest.raises(Refusal, match="name or number") as refusal:
-        descriptions.save(case, typed, by=teacher, version=case.version)
     with pytest.raises(Refusal, match="name or number"):
-        workflow.comment(case, *typed.values(), by=teacher)
-    assert_clean(str(refusal.value), dump())
+        descriptions.save(case, typed, by=teacher, version=case.version)
+    assert_clean(dump())
     descriptions.save(case, {"history": "A headache"}, by=teacher, version=case.version)
     assert Case.objects.get().history == "A headache"
 

@@ -36,8 +36,8 @@ def test_a_bad_file_stores_nothing(student):
 
 def test_the_name_is_still_caught_in_a_case_made_from_the_image(student):
     image, case = private.receive(dicom(PatientName="Quimby^Zelda"), owner=student), make_case()
-    assert identity.repeats_identity(image, "Mrs Quimby fell")
-    assert not identity.repeats_identity(case, "Mrs Quimby fell")
+    assert identity.repeated_words(image, "Mrs Quimby fell")
+    assert not identity.repeated_words(case, "Mrs Quimby fell")
     identity.carry_over(image, case)
-    assert identity.repeats_identity(case, "Mrs Quimby fell")
-    assert not identity.repeats_identity(case, "She fell")
+    assert identity.repeated_words(case, "Mrs Quimby fell")
+    assert not identity.repeated_words(case, "She fell")

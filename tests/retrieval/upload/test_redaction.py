@@ -44,7 +44,7 @@ def test_pixels_thumbnail_and_vectors_are_replaced(
 def test_a_curator_reaches_every_copy_and_a_student_only_their_own(curator, student):
     first, second = (make_case(pixels=BRIGHT).images.get() for _ in range(2))
     own = store.add_private(imaging.Frame(BRIGHT), owner=student)
-    assert redaction.redact({own: CORNER}, by=student) == 1
+    assert redaction.redact({own: CORNER}, by=student) == (1, 2)
     assert [is_redacted(image) for image in (own, first, second)] == [True, False, False]
     query = store.add_private(imaging.Frame(BRIGHT), owner=student)
     redaction.redact({first: CORNER}, by=curator)
