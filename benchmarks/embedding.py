@@ -1,6 +1,7 @@
 """Image to top 10 over 100,000 images, beside `transformers` on PyTorch with a flat FAISS index."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -18,10 +19,9 @@ from retrieval.engine import embedding, ranking
 from retrieval.engine.descriptors.prepare import as_rgb
 from retrieval.engine.embedding import graph, runtime
 from retrieval.engine.learning import finder, knowledge, looks
-from retrieval.engine.learning.evidence import Sight
+from retrieval.engine.learning.examples import Examples
+from retrieval.engine.learning.image_features import ImageFeatures
 from retrieval.engine.learning.judging import Gallery, Judgement
-from retrieval.engine.learning.labels import TYPE, kinds_of
-from retrieval.engine.learning.validation import coded
 from retrieval.engine.types import Pixels
 
 ARCHIVE_SIZE = 100_000
@@ -37,18 +37,19 @@ def run(cases: Path) -> Iterable[Row]:
     pictures = [source.picture(position) for position in sample]
     yield _agreement(model, pictures[::20])
 
-    labels, patients = coded(source.collection)[0][sample], source.collection.patients[sample]
-    seen = [Sight(p, source.outlines(at)) for p, at in zip(pictures, sample, strict=True)]
-    outlined = np.array([bool(sight.outlines) for sight in seen])
-    taught = finder.examples(labels, patients, outlined)
+    collection = source.collection
+    seen = [ImageFeatures(p, source.outlines(at)) for p, at in zip(pictures, sample, strict=True)]
+    outlined, none = np.array([bool(each.outlines) for each in seen]), sample < 0
+    examples = Examples(collection.labels.of(sample), collection.patients[sample], outlined, none)
+    taught = finder.sample(examples)
     views, outlines = [seen[at].view for at in taught], [seen[at].outlines for at in taught]
-    found = finder.train(views, outlines, patients[taught], labels[taught, TYPE])
-    seen = [sight.by(found) for sight in seen]
+    found = finder.train(views, outlines, examples.of(taught))
+    seen = [each.by(found) for each in seen]
 
     def vectors(name: str, rows: Any) -> Any:
         return np.array([seen[row].stored(name) for row in rows])
 
-    learned = knowledge.learn(labels, patients, outlined & False, found.types, vectors)
+    learned = knowledge.learn(replace(examples, outlined=none), found.types, vectors)
     random, rows = np.random.default_rng(0), np.arange(ARCHIVE_SIZE)
     originals = rows // IMAGES_A_CASE % len(sample)
     matrices = {}
@@ -57,17 +58,20 @@ def run(cases: Path) -> Iterable[Row]:
         matrices[name] = real[originals] + random.integers(-4, 5, (len(rows), real.shape[1]), "i1")
     everywhere, groups = rows >= 0, rows // IMAGES_A_CASE
     gallery = Gallery(
-        lambda name: (matrices[name], everywhere), rows, groups, *kinds_of(labels[originals])
+        lambda name: (matrices[name], everywhere),
+        rows,
+        groups,
+        *examples.labels.of(originals).kinds(),
     )
     flat = faiss.IndexFlatIP(model.config.hidden_size)
     flat.add(matrices["look"].astype(np.float32))
 
     def by_looks(picture: Pixels) -> object:
-        distances = looks.distances(Sight(picture).look, matrices["look"], rows)
+        distances = looks.distances(ImageFeatures(picture).look, matrices["look"], rows)
         return ranking.top_cases([distances], groups, 10)
 
     def by_best(picture: Pixels) -> object:
-        judgement = Judgement(learned, gallery, Sight(picture, (), found).stored)
+        judgement = Judgement(learned, gallery, ImageFeatures(picture, (), found).stored)
         return judgement.original, ranking.top_cases([judgement.distances(rows)[0]], groups, 10)
 
     def by_peer(picture: Pixels) -> object:

@@ -16,7 +16,7 @@ SHARING_RULES = [
 ]
 
 #: Each returns features that every key image gets, besides those of T, C and F.
-FEATURE_PROVIDERS = ["retrieval.learning.features.standard"]
+FEATURE_PROVIDERS = ["retrieval.learning.vectors.standard"]
 
 #: Each gets something that a default method needs, such as a model, if it can.
 SEARCH_PREPARERS = ["retrieval.learning.training.fetch_model_on_first_use"]

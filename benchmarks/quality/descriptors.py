@@ -11,13 +11,14 @@ import numpy as np
 
 from retrieval.engine import descriptors, imaging, ranking
 from retrieval.engine.descriptors import prepare, registry
-from retrieval.engine.evaluation.collection import Collection, Labelled
+from retrieval.engine.evaluation.collection import LABELS, Collection, Labelled
 from retrieval.engine.evaluation.compare import Plan, compare
-from retrieval.engine.evaluation.methods import Source
+from retrieval.engine.evaluation.rankers import Source
 from retrieval.engine.evaluation.report import Figure, Report
 from retrieval.engine.types import Pixels
 
 SLICES = 3
+_COLUMNS = ("case", "patient", *LABELS)
 #: The first three are listed as C1 to C3, and the last needs a model.
 LEFT_OUT = ("texture", "histogram", "shape", "embedding")
 #: Each claim is judged under its own paper's distance, and LMeQEP's paper uses d1.
@@ -39,7 +40,7 @@ class Sample(Source):
             for part in np.array_split(range(len(case)), min(SLICES, len(case)))
         ]
         self.pictures = [_small(folder / row["file"]) for row in rows]
-        labels = [Labelled(*(row[field] for field in Labelled._fields)) for row in rows]
+        labels = [Labelled(*(row[field] for field in _COLUMNS)) for row in rows]
         super().__init__(Collection(labels))
 
     def picture(self, position: int) -> Pixels:

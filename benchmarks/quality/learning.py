@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -13,25 +14,27 @@ import skimage.data
 
 from retrieval.engine import imaging, ranking, regions
 from retrieval.engine.descriptors.prepare import as_grey
-from retrieval.engine.evaluation.collection import Collection, Labelled
-from retrieval.engine.evaluation.methods import Source
-from retrieval.engine.learning.evidence import Sight
-from retrieval.engine.learning.judging import NO_ROWS, Judgement
-from retrieval.engine.learning.labels import BLANK, DIAGNOSIS, PATHOLOGY, TUMOUR, TYPE
+from retrieval.engine.evaluation.collection import LABELS, Collection, Labelled
+from retrieval.engine.evaluation.cross_validation import CrossValidated
+from retrieval.engine.evaluation.rankers import Source
+from retrieval.engine.label_table import TYPE, UNKNOWN, LabelTable
+from retrieval.engine.learning.image_features import ImageFeatures
+from retrieval.engine.learning.judging import Judgement
 from retrieval.engine.learning.sampling import balanced, turns
-from retrieval.engine.learning.validation import CrossValidated
+from retrieval.engine.ranking import NO_FEEDBACK, Feedback
 from retrieval.engine.types import Floats, Ints, Mask, Outlines, Pixels
 
-TASKS = [("cerebral", DIAGNOSIS), ("breast ultrasound", PATHOLOGY)]
+DIAGNOSIS = "diagnosis"
+TASKS = [("cerebral", DIAGNOSIS), ("breast ultrasound", "pathology")]
 PHOTOGRAPHS = ("astronaut", "camera", "chelsea", "coffee", "coins", "moon", "page", "text")
 COPIED = 100
 
-Ranker = Callable[[Judgement, Ints], Floats]
+Ranker = Callable[[Judgement, Ints, Feedback], Floats]
 RANKERS: dict[str, Ranker] = {
-    "looks": lambda judged, rows: judged.looks_like(
-        "region_look" if judged.regional else "look", rows, NO_ROWS, NO_ROWS
+    "looks": lambda judged, rows, feedback: judged.looks_like(
+        "region_look" if judged.regional else "look", rows, feedback
     ),
-    "best": lambda judged, rows: judged.distances(rows)[0],
+    "best": lambda judged, rows, feedback: judged.distances(rows, feedback)[0],
 }
 
 
@@ -54,7 +57,9 @@ class Manifest(Source):
     def __init__(self, folder: Path, rows: list[dict[str, str]] | None = None) -> None:
         with (folder / "cases.csv").open(encoding="utf-8") as manifest:
             self.folder, self.rows = folder, rows or list(csv.DictReader(manifest))
-        labels = [Labelled(*(row[field] for field in Labelled._fields)) for row in self.rows]
+        labels = [
+            Labelled(*(row[field] for field in ("case", "patient", *LABELS))) for row in self.rows
+        ]
         super().__init__(Collection(labels))
         #: The brain and breast patients that took no part in any choice of method or setting.
         self.reserved = np.array([int(row["patient"].split("-")[1]) % 4 == 0 for row in self.rows])
@@ -76,39 +81,51 @@ class Manifest(Source):
 
 class Trial:
     def __init__(self, source: Manifest, method: CrossValidated) -> None:
-        self.source, self.method, self.labels = source, method, method.labels
+        self.source, self.method, self.labels = source, method, source.collection.labels
+        self.types = source.collection.names[TYPE]
         self.cases = source.collection.cases
 
-    def queries(self, type: str, level: int) -> Ints:
-        of_type = self.labels[:, TYPE] == self.method.types.index(type)
-        return np.flatnonzero(of_type & (self.labels[:, level] != BLANK))
+    def queries(self, type: str, label: str) -> Ints:
+        of_type = self.labels[TYPE] == self.types.index(type)
+        return np.flatnonzero(of_type & (self.labels[label] != UNKNOWN))
 
-    def candidates(self, query: int, judged: Judgement, level: int) -> Ints:
+    def candidates(self, query: int, judged: Judgement, label: str) -> Ints:
         """Combination 2, unless the type itself is what must be found."""
-        rows, strainers = judged.gallery.rows, [TYPE, TUMOUR] if level else []
-        passes = self.labels[rows][:, strainers] == self.labels[query, strainers]
-        return np.asarray(rows[passes.all(axis=1)])
+        stage = "alone" if label == TYPE else "combination-2"
+        return self.source.collection.strained(judged.gallery.rows, query, stage)
 
-    def top(self, distances: Floats, rows: Ints, count: int = 10) -> Ints:
+    def top(
+        self,
+        ranker: Ranker,
+        judged: Judgement,
+        rows: Ints,
+        count: int = 10,
+        marks: Feedback = NO_FEEDBACK,
+    ) -> Ints:
+        distances = ranker(judged, rows, marks)
         return np.asarray(rows[ranking.top_cases([distances], self.cases[rows], count).positions])
 
     def precisions(
-        self, queries: Ints, level: int, ranker: Ranker, judge: Callable[[int], Judgement]
+        self, queries: Ints, label: str, ranker: Ranker, judge: Callable[[int], Judgement]
     ) -> Floats:
         found = []
         for query in queries.tolist():
-            rows = self.candidates(query, judged := judge(query), level)
-            hits = self.top(ranker(judged, rows), rows)
-            found.append(np.mean(self.labels[hits, level] == self.labels[query, level]))
+            rows = self.candidates(query, judged := judge(query), label)
+            hits = self.top(ranker, judged, rows)
+            found.append(np.mean(self.labels[label][hits] == self.labels[label][query]))
         return np.array(found, np.float32)
 
-    def macro(self, values: Floats, queries: Ints, level: int) -> str:
-        classes = self.labels[queries, level]
+    def macro(self, values: Floats, queries: Ints, label: str) -> str:
+        classes = self.labels[label][queries]
         return f"{100 * np.mean([values[classes == each].mean() for each in set(classes)]):.1f}"
 
     def described(self, position: int, picture: Pixels, region: Outlines = ()) -> Judgement:
-        sight = Sight(picture, region, self.method.finders[int(self.method.folds[position])])
-        return replace(self.method.judgement(position), vector=sight.stored, regional=bool(region))
+        features = ImageFeatures(
+            picture, region, self.method.finders[int(self.method.folds[position])]
+        )
+        return replace(
+            self.method.judgement(position), vector=features.stored, regional=bool(region)
+        )
 
     def whole(self, position: int) -> Judgement:
         return replace(self.method.judgement(position), regional=False)
@@ -119,24 +136,40 @@ class Trial:
         return self.described(position, self.source.picture(position), [box])
 
     def retrieval(self) -> Iterator[str]:
-        outlined, everything = self.method.judgement, np.arange(len(self.labels))
+        outlined, everything = self.method.judgement, np.arange(len(self.cases))
         for name, ranker in RANKERS.items():
             found = self.precisions(everything, TYPE, ranker, self.whole)
             yield f"{name}, by type with no strainer: {self.macro(found, everything, TYPE)}"
             for query, judge in [("whole", self.whole), ("box", self.boxed), ("outline", outlined)]:
-                for type, level in TASKS if (name, query) != ("looks", "box") else ():
-                    queries = self.queries(type, level)
-                    found = self.precisions(queries, level, ranker, judge)
+                for type, label in TASKS if (name, query) != ("looks", "box") else ():
+                    queries = self.queries(type, label)
+                    found = self.precisions(queries, label, ranker, judge)
                     kept = self.source.reserved[queries]
                     yield (
-                        f"{name}, {query}, {type}: {self.macro(found, queries, level)}; "
-                        f"reserved patients {self.macro(found[kept], queries[kept], level)}"
+                        f"{name}, {query}, {type}: {self.macro(found, queries, label)}; "
+                        f"reserved patients {self.macro(found[kept], queries[kept], label)}"
                     )
+
+    def steps(self) -> Iterator[str]:
+        """What `best` scores without each step of `Judgement.distances`."""
+        omissions: dict[str, Callable[..., Floats]] = {
+            "with_marked_region": lambda look, *_: look,
+            "with_found_lesion": lambda look, *_: look,
+            "label_penalties": lambda _, present, __: np.zeros(len(present), np.float32),
+            "with_lookalikes_promoted": lambda total, *_: total,
+        }
+        for step, stand_in in omissions.items():
+            judge = self.method.judgement if step == "with_marked_region" else self.whole
+            with mock.patch.object(Judgement, step, staticmethod(stand_in)):
+                for type, label in [*TASKS, ("breast ultrasound", DIAGNOSIS)]:
+                    queries = self.queries(type, label)
+                    found = self.precisions(queries, label, RANKERS["best"], judge)
+                    yield f"without {step}, {type} by {label}: {self.macro(found, queries, label)}"
 
     def copies(self) -> Iterator[str]:
         kept, patients = np.flatnonzero(self.source.reserved), self.source.collection.patients
-        originals = kept[balanced(patients[kept], self.labels[kept, TYPE], COPIED)].tolist()
-        rows = np.arange(len(self.labels))
+        originals = kept[balanced(patients[kept], self.labels[TYPE][kept], COPIED)].tolist()
+        rows = np.arange(len(self.cases))
         for name, alter in ALTERATIONS.items():
             first = third = 0
             for original in originals:
@@ -144,39 +177,37 @@ class Trial:
                 # The archive now holds the original, though the heads never saw it.
                 judged.gallery = replace(judged.gallery, rows=rows)
                 own = self.cases[original]
-                first += own in self.cases[self.top(RANKERS["looks"](judged, rows), rows, 1)]
-                third += own in self.cases[self.top(RANKERS["best"](judged, rows), rows, 3)]
+                first += own in self.cases[self.top(RANKERS["looks"], judged, rows, 1)]
+                third += own in self.cases[self.top(RANKERS["best"], judged, rows, 3)]
             yield f"{name}: first by looks {first}, in the top three by best {third} of {COPIED}"
 
     def feedback(self) -> Iterator[str]:
         """The first five hits are marked by their labels, and then left out of the scoring."""
 
-        def round_of(query: int, level: int, method: str) -> list[float]:
-            rows = self.candidates(query, judged := self.whole(query), level)
-            right = self.labels[:, level] == self.labels[query, level]
-            marked = self.top(RANKERS[method](judged, rows), rows, 5)
+        def round_of(query: int, label: str, method: str) -> list[float]:
+            rows = self.candidates(query, judged := self.whole(query), label)
+            right = self.labels[label] == self.labels[label][query]
+            marked = self.top(RANKERS[method], judged, rows, 5)
             rest = rows[~np.isin(self.cases[rows], self.cases[marked])]
-            lists = [
-                judged.distances(rest, *marks)[0]
-                if method == "best"
-                else judged.looks_like("look", rest, *marks)
-                for marks in [(NO_ROWS, NO_ROWS), (marked[right[marked]], marked[~right[marked]])]
-            ]
-            return [right[self.top(distances, rest)].mean() for distances in lists]
+            rounds = NO_FEEDBACK, Feedback(marked[right[marked]], marked[~right[marked]])
+            return [right[self.top(RANKERS[method], judged, rest, 10, m)].mean() for m in rounds]
 
-        for type, level in TASKS:
-            queries = self.queries(type, level)
+        for type, label in TASKS:
+            queries = self.queries(type, label)
             for method in RANKERS:
-                rounds = np.array([round_of(query, level, method) for query in queries.tolist()])
-                before, after = (self.macro(found, queries, level) for found in rounds.T)
+                rounds = np.array([round_of(query, label, method) for query in queries.tolist()])
+                before, after = (self.macro(found, queries, label) for found in rounds.T)
                 yield f"feedback, {method}, {type}: from {before} to {after}"
 
     def within(self, archived: Mask, labelled: Mask | None = None) -> Callable[[int], Judgement]:
         """Judge by heads fitted to a part of the archive. The finders stay as they were."""
-        labels = self.labels.copy()
-        if labelled is not None:
-            labels[~labelled, PATHOLOGY:] = BLANK
-        fitted = {fold: self.method.fitted(fold, labels, archived) for fold in self.method.vectors}
+        labels = LabelTable(self.labels)
+        for label in ("pathology", DIAGNOSIS) if labelled is not None else ():
+            labels[label] = np.where(labelled, labels[label], UNKNOWN)
+        examples = replace(self.method.examples, labels=labels)
+        fitted = {
+            fold: self.method.fitted(fold, examples, archived) for fold in self.method.vectors
+        }
 
         def judge(query: int) -> Judgement:
             gallery, knowledge = fitted[int(self.method.folds[query])]
@@ -187,7 +218,7 @@ class Trial:
     def odd_archives(self) -> Iterator[str]:
         patients = self.source.collection.patients
         firsts = np.unique(patients, return_index=True)[1]
-        turn = turns(self.labels[firsts, DIAGNOSIS])[patients]
+        turn = turns(self.labels[DIAGNOSIS][firsts])[patients]
         for name, type, judge in [
             ("two patients a diagnosis", "cerebral", self.within(turn < 2)),
             ("eight patients a diagnosis", "cerebral", self.within(turn < 8)),
@@ -199,25 +230,25 @@ class Trial:
             for query in queries.tolist():
                 rows = self.candidates(query, judged := judge(query), DIAGNOSIS)
                 for method, ranker in RANKERS.items():
-                    hits = self.labels[self.top(ranker(judged, rows), rows, 3), DIAGNOSIS]
-                    shares[method].append(np.mean(hits == self.labels[query, DIAGNOSIS]))
+                    hits = self.labels[DIAGNOSIS][self.top(ranker, judged, rows, 3)]
+                    shares[method].append(np.mean(hits == self.labels[DIAGNOSIS][query]))
             means = [f"{m} {100 * np.mean(found):.1f}" for m, found in shares.items()]
             yield f"{name}, {type}, P@3 by diagnosis: {', '.join(means)}"
 
     def strangers(self) -> Iterator[str]:
-        cerebral, brain = self.method.types.index("cerebral"), self.queries("cerebral", DIAGNOSIS)
-        for code in np.unique(self.labels[brain, DIAGNOSIS]):
-            queries = np.flatnonzero(self.labels[:, DIAGNOSIS] == code)
-            judge = self.within(self.labels[:, DIAGNOSIS] != code)
-            beliefs = [b for q in queries.tolist() if (b := judge(q).belief(cerebral, DIAGNOSIS))]
-            tops = [b.head.probabilities(b.likelihoods).max() for b in beliefs if b.say == 1]
+        cerebral, brain = self.types.index("cerebral"), self.queries("cerebral", DIAGNOSIS)
+        for code in np.unique(self.labels[DIAGNOSIS][brain]):
+            queries = np.flatnonzero(self.labels[DIAGNOSIS] == code)
+            judge = self.within(self.labels[DIAGNOSIS] != code)
+            made = [judge(query).prediction(cerebral, DIAGNOSIS) for query in queries.tolist()]
+            tops = [each.probabilities.max() for each in made if each and each.weight == 1]
             yield (
                 f"without {self.source.rows[queries[0]]['diagnosis']}: no differential for "
                 f"{1 - len(tops) / len(queries):.0%}; median top probability {np.median(tops):.0%}"
             )
-        for code, type in enumerate(self.method.types):
-            asking = np.flatnonzero(self.labels[:, TYPE] == code).tolist()
-            judge = self.within(self.labels[:, TYPE] != code)
+        for code, type in enumerate(self.types[1:], start=1):
+            asking = np.flatnonzero(self.labels[TYPE] == code).tolist()
+            judge = self.within(self.labels[TYPE] != code)
             absent, held = ([j(q).is_unfamiliar for q in asking] for j in (judge, self.whole))
             yield f"{type}, unfamiliar: {np.mean(absent):.0%} without it, {np.mean(held):.1%} with"
         photographs = [self.described(0, getattr(skimage.data, name)()) for name in PHOTOGRAPHS]
@@ -232,15 +263,15 @@ class Trial:
 
 def other_folds(source: Manifest) -> Iterator[str]:
     """The breast collection is small enough for its figures to hang on how patients are dealt."""
-    type, level = TASKS[1]
+    type, label = TASKS[1]
     rows = [row for row in source.rows if row["type"] == type]
     for seed in range(1, 7):
         rows.sort(key=lambda row: hashlib.md5(f"{seed}{row['patient']}".encode()).digest())
         part = Manifest(source.folder, rows)
-        trial = Trial(part, CrossValidated(part, part.outlines, lambda _: None, regions=True))
-        queries = trial.queries(type, level)
+        trial = Trial(part, CrossValidated(part, regions=True))
+        queries = trial.queries(type, label)
         whole, outlined = (
-            trial.macro(trial.precisions(queries, level, RANKERS["best"], judge), queries, level)
+            trial.macro(trial.precisions(queries, label, RANKERS["best"], judge), queries, label)
             for judge in (trial.whole, trial.method.judgement)
         )
         yield f"best, {type} alone, dealing {seed}: whole {whole}, outline {outlined}"
@@ -248,8 +279,8 @@ def other_folds(source: Manifest) -> Iterator[str]:
 
 def main(folder: Path) -> None:
     source = Manifest(folder)
-    trial = Trial(source, CrossValidated(source, source.outlines, lambda _: None, regions=True))
-    parts = [trial.retrieval, trial.checks, trial.copies, trial.feedback]
+    trial = Trial(source, CrossValidated(source, regions=True))
+    parts = [trial.retrieval, trial.steps, trial.checks, trial.copies, trial.feedback]
     for part in [*parts, trial.odd_archives, trial.strangers]:
         for line in part():
             print(line, flush=True)

@@ -65,7 +65,7 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cbir_site.settings")
     django.setup()
     from retrieval.curation import second_look
-    from retrieval.learning import training
+    from retrieval.learning import doubts, training
 
     training.refit()
     if (unflipped := second_look.queue()) is None:
@@ -80,7 +80,7 @@ def main() -> None:
     )
     for kind, count in Counter(kind for kind, _ in results).items():
         places = [place for other, place in results if other == kind]
-        found = [sum(place <= end for place in places) for end in (tenth, second_look.MOST_DOUBTS)]
+        found = [sum(place <= end for place in places) for end in (tenth, doubts.MOST_DOUBTS)]
         print(f"| {kind} | {count} |", *(f"{n} ({n / count:.0%}) |" for n in found))
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,16 +15,18 @@ from numpy.typing import NDArray
 from cbir_site.hooks import call_each
 from retrieval.archive import changes
 from retrieval.archive import images as store
-from retrieval.engine import descriptors
+from retrieval.engine import descriptors, distances
 from retrieval.engine.batching import batches
 from retrieval.engine.ranking import LETTERS
-from retrieval.engine.types import Outlines, Pixels
+from retrieval.engine.types import Floats, Ints, Outlines, Pixels
 from retrieval.models import Image, Job, Priority, Vector
 from retrieval.models.images import region_key
 from retrieval.work import queue
 
 Values: TypeAlias = dict["Feature", NDArray[Any]]
 Extractor: TypeAlias = Callable[[Sequence["Feature"], Pixels, Outlines], Values]
+#: Returns the distance from a vector to some rows of a matrix.
+Distance: TypeAlias = Callable[[NDArray[Any], NDArray[Any], Ints], Floats]
 
 #: The descriptors of the strainers T, C and F.
 STRAINERS = tuple(LETTERS)
@@ -51,6 +54,7 @@ class Feature:
     #: Features with one extractor are computed in one call, so that they can share work.
     extract: Extractor = field(default=_describe, compare=False)
     dtype: type[np.generic] = field(default=np.float32, compare=False)
+    distance: Distance = field(default=partial(distances.scan, "euclidean"), compare=False)
 
     def key(self, image: Image) -> tuple[str, str, str, str]:
         region = region_key(image.outlines) if self.regional else ""
@@ -58,7 +62,9 @@ class Feature:
 
 
 def of_descriptor(name: str, *, regional: bool = False) -> Feature:
-    return Feature(name, str(descriptors.get(name).version), regional)
+    descriptor = descriptors.get(name)
+    distance = partial(distances.scan, descriptor.distance)
+    return Feature(name, str(descriptor.version), regional, distance=distance)
 
 
 def standard() -> list[Feature]:

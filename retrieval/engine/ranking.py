@@ -5,12 +5,12 @@ rank is the same as deepening the lists until their intersection fills the page.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.engine.types import Floats, Ints
+from retrieval.engine.types import Floats, Ints, Mask
 
 #: The paper's letter for each visual strainer.
 LETTERS = {"texture": "T", "histogram": "C", "shape": "F"}
@@ -24,6 +24,25 @@ CONFIGURATIONS: dict[str, tuple[str, ...]] = {
     "C6": ("histogram", "shape"),
     "C7": ("texture", "histogram", "shape"),
 }
+
+#: How hard "not like this" pushes, against a pull of 1 from the query and from each liked image.
+DISLIKE_WEIGHT = 0.5
+
+
+class Feedback(NamedTuple):
+    """The rows of the images that a user has marked "more like this" and "not like this"."""
+
+    liked: Ints = np.empty(0, np.int64)
+    disliked: Ints = np.empty(0, np.int64)
+
+    def __bool__(self) -> bool:
+        return bool(len(self.liked) or len(self.disliked))
+
+    def among(self, rows: Mask) -> "Feedback":
+        return Feedback(*(marked[rows[marked]] for marked in self))
+
+
+NO_FEEDBACK = Feedback()
 
 
 class Hits(NamedTuple):
@@ -51,15 +70,15 @@ def top_cases(
         nothing = np.empty(0, np.int64)
         return Hits(nothing, np.empty(0, np.float32), nothing.reshape(0, len(distances)))
 
-    # Unrelated lists of this depth would share about four images for each case wanted.
-    reach = min(int(count * (4 * top / count) ** (1 / len(distances))) + 1, deepest)
+    # Unrelated lists of this length would share about four images for each case wanted.
+    length = min(int(count * (4 * top / count) ** (1 / len(distances))) + 1, deepest)
     while True:
-        heads = [np.partition(found, reach - 1)[:reach] for found in distances]
+        heads = [np.partition(found, length - 1)[:length] for found in distances]
         within = [found <= head[-1] for found, head in zip(distances, heads, strict=True)]
         members = np.flatnonzero(np.logical_and.reduce(within))
-        if reach == deepest or len(np.unique(groups[members])) >= top:
+        if length == deepest or len(np.unique(groups[members])) >= top:
             break
-        reach = min(4 * reach, deepest)
+        length = min(4 * length, deepest)
 
     ranks = np.array(
         [
@@ -67,12 +86,27 @@ def top_cases(
             for found, head in zip(distances, heads, strict=True)
         ]
     )
-    order = np.argsort(places(ranks), kind="stable")
-    _, firsts = np.unique(groups[members[order]], return_index=True)
-    best = order[np.sort(firsts)[:top]]
+    best = _best_of_each(places(ranks), groups[members])[:top]
     positions, hit_ranks = members[best], ranks[:, best].T
     scores = distances[0][positions] if len(distances) == 1 else hit_ranks.max(axis=1)
     return Hits(positions, scores.astype(np.float32), hit_ranks)
+
+
+def all_cases(distances: Sequence[Floats], groups: Ints) -> Ints:
+    """Return (queries, cases): `top_cases` to the last case, for (queries, N) lists at once."""
+    keys = distances[0] if len(distances) == 1 else places(all_ranks(np.array(distances)))
+    return _best_of_each(keys, groups)
+
+
+def _best_of_each(keys: NDArray[Any], groups: Ints) -> Ints:
+    """Return each group's position of least key along the last axis, in order of those keys."""
+    by_group = np.argsort(groups, kind="stable")
+    _, starts, sizes = np.unique(groups[by_group], return_index=True, return_counts=True)
+    keys = keys.take(by_group, axis=-1)
+    least = np.minimum.reduceat(keys, starts, axis=-1)
+    positions = np.where(keys == least.repeat(sizes, axis=-1), by_group, len(groups))
+    best = np.minimum.reduceat(positions, starts, axis=-1)
+    return np.take_along_axis(best, np.lexsort((best, least)), axis=-1)
 
 
 def places(ranks: Ints) -> NDArray[np.int64]:

@@ -1,25 +1,27 @@
-"""This process's index of the published archive, brought up to date at each search."""
+"""The published archive at one moment: its cases' labels and words, and its images' vectors."""
 
-import threading
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import Any
 from uuid import UUID
 
 import numpy as np
+from numpy.typing import NDArray
 
-from retrieval.archive import changes
 from retrieval.archive.features import Feature
-from retrieval.engine.learning.labels import kinds_of
+from retrieval.engine import ranking
+from retrieval.engine.label_table import UNKNOWN, LabelTable
 from retrieval.engine.types import Ints, Mask
 from retrieval.index import columns
-from retrieval.index.columns import UNKNOWN, CaseColumns, ImageColumns, Kind
+from retrieval.index.columns import PATHOLOGIES, TUMOURS, CaseColumns, ImageColumns, Kind
 from retrieval.index.matrices import Matrix, Vectors
-from retrieval.index.terms import Texts, Vocabulary
-from retrieval.models import Case, ChangeCounter, Erasure, Image
+from retrieval.index.terms import Terms
+from retrieval.index.texts import Texts
+from retrieval.models.labels import Labels, Nature
 
 _MOST_MATRICES = 14  # the standard features, and a few that someone is trying out
-_DEAD_ROWS_TOLERATED = 5_000
+_OF_DISEASE = ("diagnosis", "tumour", "pathology")
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,14 @@ class Catalogue:
     """The archive at one value of the change counter. A newer one never alters it."""
 
     epoch: UUID
-    vocabulary: Vocabulary
     change: int = -1
+    terms: Terms = field(default_factory=Terms)
     cases: CaseColumns = field(default_factory=lambda: columns.of_rows(CaseColumns))
     images: ImageColumns = field(default_factory=lambda: columns.of_rows(ImageColumns))
+    #: (N, 2): a case's row, and one of its further diagnoses.
+    further: Ints = field(default_factory=lambda: np.empty((0, 2), np.int64))
     # These three only grow, so the catalogues that follow this one share them.
-    modalities: list[str] = field(default_factory=list)
+    modalities: list[str] = field(default_factory=lambda: [""])
     texts: Texts = field(default_factory=Texts)
     _matrix: Callable[[Feature], Matrix] = field(
         default_factory=lambda: lru_cache(_MOST_MATRICES)(Matrix)
@@ -49,89 +53,66 @@ class Catalogue:
         """Return the rows of the key images of the marked cases."""
         return np.flatnonzero(self.images.alive & cases.take(self.images.case))
 
+    def nearest(
+        self, feature: Feature, query: NDArray[Any], cases: Mask, k: int, *, one_each: bool = True
+    ) -> Ints:
+        """Return the rows of the `k` images nearest a vector, by default one for each case."""
+        matrix, present = self.vectors(feature)
+        rows = self.image_rows(cases)
+        rows = rows[present[rows]]
+        if not len(rows):
+            return rows
+        groups = self.images.case[rows] if one_each else rows
+        return rows[ranking.top_cases([feature.distance(query, matrix, rows)], groups, k).positions]
+
+    def diagnosed_with(self, term_ids: Collection[int]) -> Mask:
+        """Mark the cases whose primary diagnosis, or a further one, is among some terms."""
+        marked = np.isin(self.cases.diagnosis, list(term_ids))
+        marked[self.further[np.isin(self.further[:, 1], list(term_ids)), 0]] = True
+        return marked
+
+    @cached_property
+    def labels(self) -> LabelTable:
+        """What is learned and measured. Diagnoses that mean the same share their concept's id."""
+        cases = self.cases
+        concepts = self._by_kind(
+            lambda kind: self.terms.concept(kind.diagnosis_id or UNKNOWN), np.int64
+        )
+        return LabelTable(
+            type=cases.type, tumour=cases.tumour, pathology=cases.pathology, diagnosis=concepts
+        )
+
+    @cached_property
+    def names(self) -> dict[str, dict[int, str]]:
+        """What each code of `labels` is called. A concept goes by its cases' commonest wording."""
+        used, counts = np.unique(self.cases.diagnosis[self.cases.alive], return_counts=True)
+        terms = map(self.terms.diagnoses.get, used[np.argsort(counts, kind="stable")].tolist())
+        return {
+            "type": {pk: term.name for pk, term in self.terms.types.items()},
+            "tumour": {code: Nature.of(each, "") for code, each in enumerate(TUMOURS) if code},
+            "pathology": {code: name for code, name in enumerate(PATHOLOGIES) if code},
+            "diagnosis": {term.concept: term.name for term in terms if term},
+        }
+
+    @cached_property
+    def normal(self) -> Mask:
+        """The cases that are known to show no disease."""
+
+        def is_normal(kind: Kind) -> bool:
+            diagnosis = self.terms.diagnoses.get(kind.diagnosis_id or UNKNOWN)
+            return Labels(kind.tumour, kind.pathology, diagnosis).is_normal
+
+        return self._by_kind(is_normal, np.bool_)
+
     @cached_property
     def kinds(self) -> tuple[list[Kind], Ints]:
-        """The distinct labels of disease, and which of them each case has."""
-        cases = self.cases
-        table, kind = kinds_of(np.c_[cases.diagnosis, cases.tumour, cases.pathology])
-        pathologies = [*columns.PATHOLOGY_CODES, ""]
+        """The distinct records of disease, and which of them each case has."""
+        table, kind = LabelTable({name: getattr(self.cases, name) for name in _OF_DISEASE}).kinds()
         return [
-            Kind(None if term == UNKNOWN else term, (False, True, None)[tumour], pathologies[code])
-            for term, tumour, code in table.tolist()
+            Kind(term or None, TUMOURS[tumour], PATHOLOGIES[pathology])
+            for term, tumour, pathology in zip(*(c.tolist() for c in table.values()), strict=True)
         ], kind
 
-    @cached_property
-    def classes(self) -> Ints:
-        """Equal for the cases of one diagnosis or, where they have none, of one nature."""
-        cases = self.cases
-        return np.where(cases.diagnosis == UNKNOWN, -1 - self.kinds[1], cases.diagnosis)
-
-
-_latest: Catalogue | None = None
-_lock = threading.Lock()
-
-
-def current() -> Catalogue:
-    """Return the catalogue, with every change that has been committed. One query if none is new."""
-    global _latest
-    counter = changes.current()
-    with _lock:
-        if _latest is None or _latest.epoch != counter.epoch or _is_mostly_dead(_latest):
-            _latest = _updated(Catalogue(counter.epoch, Vocabulary.load()), counter)
-        elif counter.value > _latest.change:
-            _latest = _updated(_latest, counter)
-        return _latest
-
-
-def forget() -> None:
-    """Drop the index, after the database has been changed behind the counter's back."""
-    global _latest
-    _latest = None
-
-
-def _is_mostly_dead(catalogue: Catalogue) -> bool:
-    alive = int(np.count_nonzero(catalogue.images.alive))
-    return len(catalogue.images.id) - alive > max(alive, _DEAD_ROWS_TOLERATED)
-
-
-def _updated(old: Catalogue, counter: ChangeCounter) -> Catalogue:
-    new = replace(old, change=counter.value)
-    if counter.cases > old.change:
-        new = _with_changed_cases(new, since=old.change)
-    # After the cases, which may by now use a term newer than the counter that was read.
-    if counter.vocabulary > old.change >= 0 or not _knows_its_terms(new, old):
-        new = replace(new, vocabulary=Vocabulary.load())
-    return new
-
-
-def _knows_its_terms(new: Catalogue, old: Catalogue) -> bool:
-    return new.cases is old.cases or (
-        new.cases.type.max(initial=0) <= max(new.vocabulary.types, default=0)
-        and new.cases.diagnosis.max(initial=0) <= max(new.vocabulary.diagnoses, default=0)
-    )
-
-
-def _with_changed_cases(old: Catalogue, since: int) -> Catalogue:
-    recent, key_images = Case.objects.published(), Image.objects.searched()
-    gone = np.zeros(len(old.cases.id), np.bool_)
-    if len(gone):
-        changed = Case.objects.filter(change__gt=since).values_list("pk", flat=True)
-        erased = Erasure.objects.filter(change__gt=since).values_list("case_id", flat=True)
-        gone = np.isin(old.cases.id, [*changed, *erased])
-        # Picked by the change alone, which a database finds by its index, and sifted after.
-        recent = Case.objects.filter(pk__in=changed)
-        key_images = key_images.filter(case__in=changed)
-
-    fresh_cases = columns.read_cases(recent, old.modalities, old.texts)
-    case_rows = columns.rows_of(old.cases.id, fresh_cases.id)
-    cases = columns.merged(old.cases, gone, fresh_cases, case_rows)
-
-    fresh = columns.read_images(key_images, cases)
-    rows = columns.rows_of(old.images.id, fresh.id)
-    # An image keeps its row, and so its vectors, unless its pixels or outlines have changed.
-    kept = rows >= 0
-    altered = np.flatnonzero(kept)[old.images.lesion_key[rows[kept]] != fresh.lesion_key[kept]]
-    retired = gone[old.images.case]
-    retired[rows[altered]] = True
-    rows[altered] = -1
-    return replace(old, cases=cases, images=columns.merged(old.images, retired, fresh, rows))
+    def _by_kind(self, value_of: Callable[[Kind], object], dtype: type[np.generic]) -> NDArray[Any]:
+        kinds, kind = self.kinds
+        return np.array([value_of(each) for each in kinds], dtype)[kind]

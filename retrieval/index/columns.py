@@ -1,17 +1,20 @@
 """The labels of the published cases and the keys of their images, as arrays."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from django.db.models import QuerySet
 
+from retrieval.engine.label_table import UNKNOWN
 from retrieval.engine.types import Ints, Mask
-from retrieval.index.terms import Texts
-from retrieval.models import Case, Image, Pathology, State
+from retrieval.index.texts import Texts
+from retrieval.models import Case, Finding, Image, OtherDiagnosis, Pathology, State
 
-UNKNOWN = -1
-PATHOLOGY_CODES = {Pathology.BENIGN.value: 0, Pathology.MALIGNANT.value: 1}
+#: The values of the strainers P2 and P3, by code.
+TUMOURS = (None, False, True)
+PATHOLOGIES = ("", *Pathology.values)
 
 
 class Kind(NamedTuple):
@@ -33,8 +36,9 @@ class CaseColumns(NamedTuple):
     diagnosis: Ints
     modality: Ints  # a position in the catalogue's list of modalities
     patient: Ints
-    findings: Ints  # a number in the catalogue's texts
-    synthetic: Mask
+    findings: Ints  # the prose, as a number in the catalogue's texts
+    listed: Ints  # the findings that are present and the tags, likewise
+    has_findings: Mask  # in prose or listed, even as absent
 
 
 class ImageColumns(NamedTuple):
@@ -45,10 +49,17 @@ class ImageColumns(NamedTuple):
     lesion_key: Ints
     outlined: Mask
 
+    def of(self, rows: Ints | Mask) -> "ImageColumns":
+        return ImageColumns._make(column[rows] for column in self)
+
+    def keys(self, regional: bool) -> Ints:
+        """Return what each image's vectors are cached under."""
+        return self.lesion_key if regional else self.whole_key
+
 
 Columns = TypeVar("Columns", CaseColumns, ImageColumns)
 _DTYPES = {
-    CaseColumns: ("i8", "?", "i4", "i1", "i1", "i4", "i4", "i8", "i4", "?"),
+    CaseColumns: ("i8", "?", "i4", "i1", "i1", "i4", "i4", "i8", "i4", "i4", "?"),
     ImageColumns: ("i8", "?", "i8", "i8", "i8", "?"),
 }
 
@@ -65,25 +76,30 @@ def of_rows(kind: type[Columns], rows: Sequence[tuple[Any, ...]] = ()) -> Column
 
 def read_cases(cases: QuerySet[Case], modalities: list[str], texts: Texts) -> CaseColumns:
     rows = []
-    labels = ["type_id", "tumour", "pathology", "diagnosis_id", "modality", "findings"]
-    fields = ["pk", "state", "patient", "synthetic", *labels]
+    listed = defaultdict(list)
+    findings = Finding.objects.filter(case__in=cases).values_list("case", "text", "present")
+    for case_id, text, present in findings.iterator():
+        listed[case_id].extend([text] if present else [])
+    labels = ["type_id", "tumour", "pathology", "diagnosis_id", "modality"]
+    fields = ["pk", "state", "patient", "findings", "tags", *labels]
     for case in cases.order_by("pk").values_list(*fields, named=True).iterator():
         if case.state != State.PUBLISHED:
             continue
-        if case.modality and case.modality not in modalities:
+        if case.modality not in modalities:
             modalities.append(case.modality)
         rows.append(
             (
                 case.pk,
                 True,
                 case.type_id or UNKNOWN,
-                UNKNOWN if case.tumour is None else case.tumour,
-                PATHOLOGY_CODES.get(case.pathology, UNKNOWN),
+                TUMOURS.index(case.tumour),
+                PATHOLOGIES.index(case.pathology),
                 case.diagnosis_id or UNKNOWN,
-                modalities.index(case.modality) if case.modality else UNKNOWN,
+                modalities.index(case.modality),
                 number(case.patient),
                 texts.number(case.findings),
-                case.synthetic,
+                texts.number(*listed.get(case.pk, ()), *case.tags),
+                bool(case.findings) or case.pk in listed,
             )
         )
     return of_rows(CaseColumns, rows)
@@ -99,9 +115,20 @@ def read_images(images: QuerySet[Image], cases: CaseColumns) -> ImageColumns:
         ],
     )
     fresh = fresh._replace(case=rows_of(cases.id, fresh.case))
-    # The rest are of drafts, of withdrawn cases, or of ones that the next change will bring.
-    published = np.append(cases.alive, False)[fresh.case]
-    return ImageColumns._make(column[published] for column in fresh)
+    return fresh.of(_are_published(cases, fresh.case))
+
+
+def read_further(changed: QuerySet[Case], cases: CaseColumns) -> Ints:
+    """Return (N, 2): a case's row, and one of its further diagnoses."""
+    further = OtherDiagnosis.objects.filter(case__in=changed, role=OtherDiagnosis.Role.FURTHER)
+    pairs = np.array(list(further.values_list("case", "term")), np.int64).reshape(-1, 2)
+    pairs[:, 0] = rows_of(cases.id, pairs[:, 0])
+    return np.asarray(pairs[_are_published(cases, pairs[:, 0])])
+
+
+def _are_published(cases: CaseColumns, rows: Ints) -> Mask:
+    """The rest are drafts, withdrawn cases, or ones that the next change will bring."""
+    return np.append(cases.alive, False)[rows]
 
 
 def rows_of(column: Ints, values: Ints) -> Ints:

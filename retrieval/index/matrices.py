@@ -1,18 +1,23 @@
 """One feature's vectors for the indexed images, kept in step with the vector cache."""
 
 import threading
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from django.db.models import QuerySet
 from numpy.typing import NDArray
 
+from retrieval.archive import features
 from retrieval.archive.features import Feature
 from retrieval.engine.batching import batches
 from retrieval.engine.types import Ints, Mask
 from retrieval.index.columns import ImageColumns, number
-from retrieval.models import Image, Vector
+from retrieval.models import Image
+
+#: Image rows, each with its vector.
+Found: TypeAlias = Iterator[tuple[int, NDArray[Any]]]
 
 #: Past this many new images, one pass over the cache beats looking each of them up.
 _FEW = 2_000
@@ -23,6 +28,25 @@ class Vectors(NamedTuple):
 
     matrix: NDArray[Any]
     present: Mask
+
+
+def look_up(feature: Feature, images: ImageColumns, rows: Ints) -> Found:
+    """Read some images' cached vectors, without bringing the whole archive's into memory."""
+    for batch in map(np.array, batches(rows.tolist())):
+        contents = Image.objects.filter(pk__in=images.id[batch].tolist()).values("content")
+        yield from _sifted(feature, images, batch, content__in=contents)
+
+
+def _sifted(feature: Feature, images: ImageColumns, rows: Ints, **filters: object) -> Found:
+    """Go through the cached vectors that pass some filters, for those of the rows."""
+    if not len(rows):
+        return
+    wanting = defaultdict(list)
+    for row, key in zip(rows.tolist(), images.keys(feature.regional)[rows].tolist(), strict=True):
+        wanting[key].append(row)
+    for content, region, vector in features.read(feature, **filters):
+        for row in wanting.pop(number(content, region), ()):
+            yield row, vector
 
 
 class Matrix:
@@ -48,30 +72,17 @@ class Matrix:
         feature, known, count = self._feature, self._looked_up, len(images.id)
         self._present = np.concatenate([self._present[:known], np.zeros(count - known, np.bool_)])
         self._reserve(count, self._matrix.shape[1])
-        keys = images.lesion_key if feature.regional else images.whole_key
-        cached = Vector.objects.filter(descriptor=feature.name, version=feature.version)
-        if not feature.regional:
-            cached = cached.filter(region="")
-        if self._change < 0 or count - known > _FEW:
-            self._fill(keys, [cached])
-            return
-        sources = [cached.filter(change__gt=self._change)] if not self._present.all() else []
-        for ids in batches(images.id[known:].tolist()):
-            contents = Image.objects.filter(pk__in=ids).values("content")
-            sources.append(cached.filter(content__in=contents))
-        self._fill(keys, sources)
-
-    def _fill(self, keys: Ints, sources: Iterable[QuerySet[Vector]]) -> None:
-        wanting: dict[int, list[int]] = {}
         absent = np.flatnonzero(~self._present)
-        for row, key in zip(absent.tolist(), keys[absent].tolist(), strict=True):
-            wanting.setdefault(key, []).append(row)
-        for source in sources:
-            for content, region, data in source.values_list("content", "region", "data").iterator():
-                for row in wanting.pop(number(content, region), ()):
-                    vector = np.frombuffer(data, self._feature.dtype)
-                    self._reserve(len(keys), len(vector))
-                    self._matrix[row], self._present[row] = vector, True
+        if self._change < 0 or count - known > _FEW:
+            found = _sifted(feature, images, absent)
+        else:
+            computed_since = _sifted(
+                feature, images, absent[absent < known], change__gt=self._change
+            )
+            found = chain(computed_since, look_up(feature, images, np.arange(known, count)))
+        for row, vector in found:
+            self._reserve(count, len(vector))
+            self._matrix[row], self._present[row] = vector, True
 
     def _reserve(self, rows: int, width: int) -> None:
         old = self._matrix

@@ -76,7 +76,7 @@ class Probe:
         return region_key(self.region) if feature.regional else ""
 
     def _indexed(self, feature: Feature, catalogue: Catalogue) -> list[Any]:
-        keys = catalogue.images.lesion_key if feature.regional else catalogue.images.whole_key
+        keys = catalogue.images.keys(feature.regional)
         rows = np.flatnonzero(keys == columns.number(self.content, self._region_of(feature)))
         if not len(rows):
             return []

@@ -7,15 +7,14 @@ from django.utils import timezone
 
 from cbir_site.models import User
 from retrieval.archive import features
-from retrieval.engine import ranking
-from retrieval.engine.choices import LEARNED, LOOKS
+from retrieval.engine import embedding, ranking
 from retrieval.engine.errors import Refusal
 from retrieval.engine.evaluation.compare import Plan, Reporter, compare
 from retrieval.engine.evaluation.report import Report
 from retrieval.lab import source
-from retrieval.learning import ranking as learned
 from retrieval.models import Job, Priority
 from retrieval.models.lab import Run
+from retrieval.search import methods
 from retrieval.work import queue
 
 JOB_KIND = "lab"
@@ -36,7 +35,7 @@ class Experiment(Plan):
 
 
 def usual_methods() -> list[str]:
-    return [*([LEARNED, LOOKS] if learned.is_available() else []), *ranking.CONFIGURATIONS]
+    return [*(methods.LEARNED if embedding.is_at_hand() else ()), *ranking.CONFIGURATIONS]
 
 
 def measure(experiment: Experiment, on_progress: Reporter) -> Report:
@@ -49,25 +48,27 @@ def measure(experiment: Experiment, on_progress: Reporter) -> Report:
         spent = share * _DESCRIBING_SHARE
         on_progress("Describing the images", spent)
 
-    image_ids = source.described(source.strained_images(experiment.where), wanted, describing)
-    if not image_ids:
+    catalogue, rows = source.strained(experiment.where)
+    rows = rows[source.described(catalogue.images.id[rows], wanted, describing)]
+    if not len(rows):
         raise Refusal("None of the images could be described; the log has the details.")
-    archive = source.Archive(image_ids, regions=experiment.regions)
-    return compare(
-        archive, experiment, lambda doing, share: on_progress(doing, spent + share * (1 - spent))
+
+    def measuring(doing: str, share: float) -> None:
+        on_progress(doing, spent + share * (1 - spent))
+
+    archive = source.Archive(
+        catalogue, rows, lambda _: measuring("Reading the archive", 0), regions=experiment.regions
     )
+    return compare(archive, experiment, measuring)
 
 
 def _features(experiment: Experiment) -> list[features.Feature]:
-    wanted, regional = [], experiment.regions
+    wanted = []
     for choice in experiment.choices:
-        is_learned = choice.name in (LEARNED, LOOKS)
-        if (is_learned or "embedding" in choice.descriptors) and not learned.is_available():
+        is_learned = choice.name in methods.LEARNED
+        if (is_learned or "embedding" in choice.descriptors) and not embedding.is_at_hand():
             raise Refusal(f"{choice.name} needs the image model: run `lookalike fetch_model`.")
-        if is_learned:
-            wanted += learned.features_for(choice.name, regional=regional)
-        else:
-            wanted += [features.of_descriptor(n, regional=regional) for n in choice.descriptors]
+        wanted += methods.choose(choice.name).features(regional=experiment.regions)
     return list(dict.fromkeys(wanted))
 
 
@@ -79,7 +80,7 @@ def keep(experiment: Experiment, report: Report) -> Run:
 
 
 def start(experiment: Experiment, *, by: User) -> Run:
-    source.strained_images(experiment.where)  # a mistake is shown now, on the form
+    source.strained(experiment.where)  # a mistake is shown now, on the form
     with transaction.atomic():
         if Job.objects.unfinished().filter(kind=JOB_KIND, owner=by).count() >= MOST_UNDER_WAY:
             raise Refusal(f"You have {MOST_UNDER_WAY} runs under way. Wait for one, or cancel it.")

@@ -1,6 +1,6 @@
 """The published archive, as a source of labelled images for the engine's evaluation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,14 @@ from retrieval.engine.batching import batches
 from retrieval.engine.choices import LEARNED, LOOKS
 from retrieval.engine.errors import Refusal
 from retrieval.engine.evaluation.collection import Collection, Labelled
-from retrieval.engine.evaluation.methods import Method, Progress, Source
-from retrieval.engine.learning.validation import CrossValidated
-from retrieval.engine.types import Floats, Pixels
-from retrieval.index import indexing
-from retrieval.lab.looks import CachedLooks
-from retrieval.learning import ranking as learned
-from retrieval.models import Image, Vector
+from retrieval.engine.evaluation.cross_validation import CrossValidated
+from retrieval.engine.evaluation.progress import Progress, counted
+from retrieval.engine.evaluation.rankers import ByVectors, Ranker, Source
+from retrieval.engine.types import Floats, Ints, Mask, Outlines, Pixels
+from retrieval.index import indexing, matrices
+from retrieval.index.catalogue import Catalogue
+from retrieval.learning import vectors
+from retrieval.models import Image
 from retrieval.search.strainers import Strainers, strain
 
 
@@ -30,68 +31,70 @@ class ArchiveChanged(Refusal):
 
 
 class Archive(Source):
-    """With `regions`, an outlined image stands for the box around its lesions."""
+    """Some image rows of a catalogue. With `regions`, an outlined image stands for its lesions."""
 
-    def __init__(self, image_ids: Iterable[int], *, regions: bool = False) -> None:
+    def __init__(
+        self, catalogue: Catalogue, rows: Ints, on_progress: Progress, *, regions: bool = False
+    ) -> None:
         self.regions = regions
-        self.ids: list[int] = []
-        self._keys: list[tuple[str, str]] = []
+        self._images = catalogue.images.of(rows[np.argsort(catalogue.images.id[rows])])
         self._tokens: list[str] = []
-        labelled = []
-        for batch in batches(sorted(image_ids)):
-            images = Image.objects.filter(pk__in=batch).order_by("pk")
-            for image in images.select_related("case__type", "case__diagnosis"):
-                self.ids.append(image.pk)
-                self._keys.append((image.content, image.region))
+        self._outlines: list[Outlines] = []
+        for ids in counted(list(batches(self._images.id.tolist())), on_progress):
+            for image in (
+                Image.objects.filter(pk__in=ids).order_by("pk").only("token", "annotations")
+            ):
                 self._tokens.append(str(image.token))
-                labelled.append(_labelled(image))
-        super().__init__(Collection(labelled))
-
-    def image(self, position: int) -> Image:
-        try:
-            return Image.objects.get(pk=self.ids[position])
-        except Image.DoesNotExist:
-            raise ArchiveChanged from None
+                self._outlines.append(image.outlines)
+        if len(self._tokens) < len(rows):
+            raise ArchiveChanged
+        super().__init__(Collection(_labelled(catalogue, self._images.case)))
 
     def picture(self, position: int) -> Pixels:
-        return store.picture_of(self.image(position))
+        if not (image := Image.objects.filter(pk=int(self._images.id[position])).first()):
+            raise ArchiveChanged
+        return store.picture_of(image)
+
+    def outlines(self, position: int) -> Outlines:
+        return self._outlines[position]
 
     def name_of(self, position: int) -> str:
         return self._tokens[position]
 
     def vectors(self, name: str, on_progress: Progress) -> Floats:
-        return self.cached(features.of_descriptor(name, regional=self.regions), on_progress)
+        return self._cached(features.of_descriptor(name, regional=self.regions), on_progress)
 
-    def own_method(self, name: str, on_progress: Progress) -> Method | None:
-        if name == LOOKS:
-            (feature,) = learned.features_for(name, regional=self.regions)
-            return CachedLooks(feature, self.cached(feature, on_progress))
-        if name == LEARNED:
-            return CrossValidated(
-                self, lambda at: self.image(at).outlines, on_progress, regions=self.regions
-            )
-        return None
+    def own_ranker(self, method: str, on_progress: Progress) -> Ranker | None:
+        if method == LEARNED:
+            return CrossValidated(self, on_progress, regions=self.regions)
+        if method != LOOKS:
+            return None
+        look = vectors.look(regional=self.regions)
 
-    def cached(self, feature: Feature, on_progress: Progress) -> NDArray[Any]:
+        def compare(queries: NDArray[Any], matrix: NDArray[Any], rows: Ints) -> Floats:
+            return np.array([look.distance(query, matrix, rows) for query in queries])
+
+        scans = [(self._cached(look, on_progress), compare)]
+        return ByVectors(scans, lambda picture: [*features.extract([look], picture, ()).values()])
+
+    def _cached(self, feature: Feature, on_progress: Progress) -> NDArray[Any]:
         """Read a feature into a matrix of its own, leaving the searches' index as it is."""
-        stored = Vector.objects.filter(descriptor=feature.name, version=feature.version)
+        count, done = len(self._tokens), 0
         matrix = np.empty((0, 0), feature.dtype)
-        for batch in batches(enumerate(self._keys), 100):
-            on_progress(batch[0][0] / len(self._keys))
-            rows = stored.filter(content__in=[content for _, (content, _) in batch])
-            found = {row[:2]: row[2] for row in rows.values_list("content", "region", "data")}
-            for position, (content, region) in batch:
-                if not (data := found.get((content, region if feature.regional else ""))):
-                    raise ArchiveChanged
-                vector = np.frombuffer(data, feature.dtype)
-                if not position:
-                    matrix = np.empty((len(self._keys), len(vector)), feature.dtype)
-                matrix[position] = vector
+        for done, (row, vector) in enumerate(
+            matrices.look_up(feature, self._images, np.arange(count)), start=1
+        ):
+            on_progress(done / count)
+            if done == 1:
+                matrix = np.empty((count, len(vector)), feature.dtype)
+            matrix[row] = vector
+        if done < count:
+            raise ArchiveChanged
         return matrix
 
 
-def strained_images(where: str) -> set[int]:
-    """Return the ids of the key images of the published cases that pass a typed α query."""
+def strained(where: str) -> tuple[Catalogue, Ints]:
+    """Return the catalogue, and the image rows of its cases that pass a typed α query."""
     catalogue = index.current()
     funnel = strain(catalogue, Strainers(where=where), catalogue.cases.alive)
     if not funnel.left:
@@ -100,27 +103,25 @@ def strained_images(where: str) -> set[int]:
             if funnel.total
             else "The archive has no published cases to measure. Import some first."
         )
-    return set(catalogue.images.id[catalogue.image_rows(funnel.candidates)].tolist())
+    return catalogue, catalogue.image_rows(funnel.candidates)
 
 
-def described(image_ids: set[int], wanted: Sequence[Feature], on_progress: Progress) -> set[int]:
-    """Compute the vectors that the images lack, and return the images that then have them all."""
+def described(image_ids: Ints, wanted: Sequence[Feature], on_progress: Progress) -> Mask:
+    """Compute the vectors that the images lack, and mark the images that then have them all."""
 
-    def lacking() -> set[int]:
-        return image_ids.intersection(features.lacking(Image.objects.searched(), wanted))
+    def lacking() -> Mask:
+        return np.isin(image_ids, features.lacking(Image.objects.searched(), wanted))
 
-    indexing.fill(sorted(lacking()), wanted, lambda done, total: on_progress(done / total))
-    return image_ids - lacking()
+    absent = image_ids[lacking()].tolist()
+    indexing.fill(absent, wanted, lambda done, total: on_progress(done / total))
+    return ~lacking()
 
 
-def _labelled(image: Image) -> Labelled:
-    if (case := image.case) is None:
-        raise ArchiveChanged
-    return Labelled(
-        case.pk,
-        case.patient,
-        case.type.name if case.type else "",
-        case.tumour_label or "",
-        case.pathology,
-        case.diagnosis.name if case.diagnosis else "",
-    )
+def _labelled(catalogue: Catalogue, cases: Ints) -> list[Labelled]:
+    """Return the labels of some case rows, as the live search learns them."""
+    labels = {
+        label: [catalogue.names[label].get(code, "") for code in codes.tolist()]
+        for label, codes in catalogue.labels.of(cases).items()
+    }
+    patients, normal = catalogue.cases.patient[cases].tolist(), catalogue.normal[cases].tolist()
+    return list(map(Labelled, cases.tolist(), patients, *labels.values(), normal))

@@ -13,11 +13,11 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from cbir_site.access import Request, teachers_only
 from cbir_site.spreadsheets import csv_response
+from retrieval.engine import embedding
 from retrieval.engine.errors import Refusal
 from retrieval.lab import export, runs
 from retrieval.lab.forms import ExperimentForm
-from retrieval.lab.results import Results
-from retrieval.learning import ranking as learned
+from retrieval.lab.presentation import Presentation
 from retrieval.models.lab import Run
 
 _RUNS_A_PAGE = 15
@@ -43,14 +43,14 @@ def home(request: Request) -> HttpResponse:
         except Refusal as refusal:
             form.add_error(None, str(refusal))
     page = Paginator(_runs(), _RUNS_A_PAGE).get_page(request.GET.get("page"))
-    context = {"form": form, "page": page, "has_model": learned.is_available()}
+    context = {"form": form, "page": page, "has_model": embedding.is_at_hand()}
     return render(request, "lab/home.html", context)
 
 
 @teachers_only
 def run_page(request: Request, token: UUID) -> HttpResponse:
     run = get_object_or_404(_runs(), token=token)
-    results = Results(run.report, request.GET.dict(), request.user) if run.report else None
+    results = Presentation(run.report, request.GET.dict(), request.user) if run.report else None
     context = {"run": run, "results": results, "manages": run.is_managed_by(request.user)}
     return render(request, "lab/run.html", context)
 

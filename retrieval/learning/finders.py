@@ -15,6 +15,8 @@ from retrieval.models.fits import LesionFinder
 
 #: A finder is replaced when a type has this many times its examples, or this share have gone.
 _GROWTH, _LOSS = 2, 1 / 3
+#: Raise it when the stored arrays change, or what is learned from the same cases.
+_REVISION = 2
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,14 @@ class StoredFinder:
         return has_grown or bool(np.isin(self.keys, keys, invert=True).mean() > _LOSS)
 
 
-def version() -> str:
+def model_version() -> str:
     """Whatever is learned or cached follows the `embedding` descriptor: its model and revision."""
     return descriptors.get("embedding").version
+
+
+def version() -> str:
+    """Of finders and fits. Those of another version are ignored, and then replaced."""
+    return f"{_REVISION}-{model_version()}"
 
 
 def latest() -> StoredFinder | None:

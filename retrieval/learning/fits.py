@@ -4,13 +4,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from uuid import UUID
 
-import numpy as np
-
 from retrieval.engine.learning import knowledge
 from retrieval.engine.learning.knowledge import Knowledge
-from retrieval.engine.learning.labels import LEVELS, RARE
-from retrieval.engine.types import Ints
-from retrieval.index.columns import CaseColumns
 from retrieval.learning import finders
 from retrieval.learning.finders import StoredFinder
 from retrieval.models.fits import Fit
@@ -46,13 +41,8 @@ def held_out() -> dict[int, dict[str, dict[int, float]]]:
         codes, ids, table = (arrays[f"{topic}/{p}"].tolist() for p in ("codes", "ids", "table"))
         for case, probabilities in zip(ids, table, strict=True):
             by_code = dict(zip(codes, probabilities, strict=True))
-            by_code.pop(RARE, None)
             cases.setdefault(case, {})[topic.split()[0]] = by_code
     return cases
-
-
-def labels_of(cases: CaseColumns) -> Ints:
-    return np.stack([getattr(cases, level) for level in LEVELS], axis=1, dtype=np.int64)
 
 
 @lru_cache(maxsize=1)

@@ -13,20 +13,18 @@ from numpy.typing import NDArray
 from retrieval import index
 from retrieval.archive import changes
 from retrieval.archive import images as store
-from retrieval.archive.features import Feature
 from retrieval.engine import embedding
 from retrieval.engine.batching import batches
 from retrieval.engine.embedding import model
 from retrieval.engine.errors import Refusal
 from retrieval.engine.learning import finder, knowledge
-from retrieval.engine.learning.evidence import STORED_AS
-from retrieval.engine.learning.labels import TYPE
+from retrieval.engine.learning.examples import Examples
+from retrieval.engine.learning.image_features import FOUND
 from retrieval.engine.types import Ints, Outlines
-from retrieval.index import columns, indexing
+from retrieval.index import indexing, matrices
 from retrieval.index.columns import ImageColumns
 from retrieval.index.indexing import Report
-from retrieval.learning import features as learned
-from retrieval.learning import finders, fits
+from retrieval.learning import finders, fits, vectors
 from retrieval.learning.finders import StoredFinder
 from retrieval.models import Image, Vector
 from retrieval.models.fits import Fit, LesionFinder
@@ -56,63 +54,62 @@ def fetch_model_on_first_use() -> None:
             request_refit()
 
 
+def finish_first_fit(report: Report) -> None:
+    """Have `best` learn now if it never has, as when the model came after the cases."""
+    if embedding.is_at_hand() and not fits.newest("pk"):
+        request_refit()
+        indexing.finish(report, [JOB_KIND])
+
+
 def refit(report: Report = lambda done, total: None) -> None:
     """Learn from the archive as it stands, unless the last fit learned from just the same."""
     if not embedding.is_at_hand():
         return
     catalogue = index.current()
     rows = catalogue.image_rows(catalogue.cases.alive)
-    images = ImageColumns._make(column[rows] for column in catalogue.images)
-    labels = fits.labels_of(catalogue.cases)[images.case]
-    patients = catalogue.cases.patient[images.case]
-    sample = knowledge.examples(labels, patients)
+    images, cases = catalogue.images.of(rows), catalogue.images.case[rows]
+    labels, patients = catalogue.labels.of(cases), catalogue.cases.patient[cases]
+    examples = Examples(labels, patients, images.outlined, catalogue.normal[cases])
+    sample = knowledge.sample(examples)
 
     with embedding.keeping_views():
-        found = _finder_for(images, labels, patients, report)
-        examples = np.c_[images.lesion_key, images.id, patients, labels][sample]
-        basis = hashlib.sha256(examples.tobytes() + (found.token.bytes if found else b""))
+        found = _finder_for(images, examples, report)
+        table = np.column_stack([images.lesion_key, images.id, patients, *labels.values()])
+        basis = hashlib.sha256(table[sample].tobytes() + (found.token.bytes if found else b""))
         if (last := fits.newest("basis")) and last.basis == basis.hexdigest():
             return
-        wanted = learned.with_finder(found)
-        indexing.fill(images.id[sample].tolist(), wanted, report)
+        indexing.fill(images.id[sample].tolist(), vectors.with_finder(found), report)
 
     needed = [name for name in ("look", "scene", "region", "lesion") if found or name != "lesion"]
-    cached = {name: _cached(learned.named(name, found), images, sample) for name in needed}
+    cached = {n: dict(matrices.look_up(vectors.named(n, found), images, sample)) for n in needed}
     sample = sample[[all(row in some for some in cached.values()) for row in sample.tolist()]]
 
-    def vectors(name: str, some: Ints) -> NDArray[Any]:
+    def vectors_of(name: str, some: Ints) -> NDArray[Any]:
         report(len(sample), len(sample))
-        data = b"".join(cached[name][row] for row in sample[some].tolist())
-        return np.frombuffer(data, STORED_AS[name]).reshape(len(some), -1)
+        return np.array([cached[name][row] for row in sample[some].tolist()])
 
-    labels, patients = labels[sample], patients[sample]
-    found_types = found.finder.types if found else sample[:0]
-    known = knowledge.learn(labels, patients, images.outlined[sample], found_types, vectors)
-    case_ids = catalogue.cases.id[images.case[sample]]
-    held_out = knowledge.held_out(known, labels, patients, case_ids, vectors)
+    examples, case_ids = examples.of(sample), catalogue.cases.id[cases[sample]]
+    known = knowledge.learn(examples, found.finder.types if found else sample[:0], vectors_of)
+    held_out = knowledge.held_out(known, examples, case_ids, vectors_of)
     fit = Fit(basis=basis.hexdigest(), images=len(sample), held_out=knowledge.packed(held_out))
     fit.version, fit.data = finders.version(), known.to_bytes()
     _put_in_use(fit, found)
 
 
-def _finder_for(
-    images: ImageColumns, labels: Ints, patients: Ints, report: Report
-) -> StoredFinder | None:
+def _finder_for(images: ImageColumns, examples: Examples, report: Report) -> StoredFinder | None:
     """Return the archive's finder, after training a new one if that is due."""
-    rows = finder.examples(labels, patients, images.outlined)
-    keys, types = images.lesion_key[images.outlined], labels[images.outlined, TYPE]
-    latest = finders.latest()
-    if not len(rows):
+    if not len(rows := finder.sample(examples)):
         return None
-    if latest and not latest.is_outdated(labels[rows, TYPE], keys, types):
+    keys, types = images.lesion_key[images.outlined], examples.types[images.outlined]
+    latest = finders.latest()
+    if latest and not latest.is_outdated(examples.types[rows], keys, types):
         return latest
     with tempfile.TemporaryFile() as file:
         views = embedding.Spool(file)
-        outlines = _view_all(images.id, rows, views, report)
-        if not (seen := list(outlines)):
+        if not (outlines := _view_all(images.id, rows, views, report)):
             return latest
-        marked = list(outlines.values())
-        trained = finder.train(views, marked, patients[seen], labels[seen, TYPE], report)
+        seen = examples.of(np.array(list(outlines)))
+        trained = finder.train(views, list(outlines.values()), seen, report)
     return finders.save(trained, keys, types)
 
 
@@ -132,18 +129,6 @@ def _view_all(ids: Ints, rows: Ints, views: embedding.Spool, report: Report) -> 
     return outlines
 
 
-def _cached(feature: Feature, images: ImageColumns, rows: Ints) -> dict[int, bytes]:
-    """Read some images' vectors without bringing the whole archive's into the index."""
-    stored = Vector.objects.filter(descriptor=feature.name, version=feature.version)
-    by_key = {}
-    for ids in batches(images.id[rows].tolist()):
-        some = stored.filter(content__in=Image.objects.filter(pk__in=ids).values("content"))
-        for content, region, data in some.values_list("content", "region", "data"):
-            by_key[columns.number(content, region)] = bytes(data)
-    keys = (images.lesion_key if feature.regional else images.whole_key)[rows].tolist()
-    return {row: by_key[key] for row, key in zip(rows.tolist(), keys, strict=True) if key in by_key}
-
-
 def _put_in_use(fit: Fit, found: StoredFinder | None) -> None:
     with transaction.atomic():
         changes.bump()
@@ -153,7 +138,7 @@ def _put_in_use(fit: Fit, found: StoredFinder | None) -> None:
         Fit.objects.exclude(pk=fit.pk).delete()
         if is_new_finder:
             LesionFinder.objects.exclude(fit=fit).delete()
-            pooled = Vector.objects.filter(descriptor__in=learned.FOUND)
-            pooled.exclude(version=learned.named("lesion", found).version).delete()
+            pooled = Vector.objects.filter(descriptor__in=FOUND)
+            pooled.exclude(version=vectors.named("lesion", found).version).delete()
     if is_new_finder:
         indexing.request_missing()

@@ -11,14 +11,15 @@ import numpy as np
 from cbir_site.models import User
 from retrieval import index
 from retrieval.engine import ranking
-from retrieval.engine.types import Mask
+from retrieval.engine.label_table import UNKNOWN, LabelTable
+from retrieval.engine.types import Ints, Mask
 from retrieval.index.catalogue import Catalogue
-from retrieval.index.columns import UNKNOWN, Kind
+from retrieval.index.columns import Kind
 from retrieval.index.probe import Probe
 from retrieval.models import Image
 from retrieval.models.cases import withheld_from
 from retrieval.search import methods
-from retrieval.search.strainers import Option, Strainers, strain
+from retrieval.search.strainers import Funnel, Option, Strainers, strain
 
 __all__ = ["CaseSet", "Kind", "Neighbour"]
 
@@ -84,7 +85,14 @@ class CaseSet:
 
     def strained(self, strainers: Strainers) -> Self:
         """Raises `Refusal` for an unknown type or a faulty expression."""
-        return self._where(strain(self.catalogue, strainers, self.mask).candidates)
+        return self._where(self.funnel(strainers).candidates)
+
+    def funnel(self, strainers: Strainers) -> Funnel:
+        return strain(self.catalogue, strainers, self.mask)
+
+    def others(self) -> Self:
+        """Return the published cases that are not in this set."""
+        return replace(self, mask=self.catalogue.cases.alive & ~self.mask)
 
     def kinds(self) -> Counter[Kind]:
         """Count the cases by their recorded labels."""
@@ -94,7 +102,7 @@ class CaseSet:
 
     def type_counts(self, strainers: Strainers) -> list[Option]:
         """Return each type, with the cases that it and the other strainers would leave."""
-        return strain(self.catalogue, strainers, self.mask).options("type")
+        return self.funnel(strainers).options("type")
 
     def nearest(self, query: Probe | int, top: int, *, distinct: bool = False) -> list[Neighbour]:
         """Return the cases that look most like an image, or like a case's first key image.
@@ -111,7 +119,7 @@ class CaseSet:
             return []
         ranked = methods.by_look(catalogue, rows).rank(query, catalogue, rows)
         cases = catalogue.images.case[ranked.rows]
-        groups = catalogue.classes[cases] if distinct else cases
+        groups = self._classes(cases) if distinct else cases
         best = ranking.top_cases(ranked.distances, groups, top).positions
         ids = catalogue.cases.id[cases[best]], catalogue.images.id[ranked.rows[best]]
         return list(map(Neighbour, *(each.tolist() for each in ids)))
@@ -121,6 +129,13 @@ class CaseSet:
         if probe is None or probe.patient is None:
             return self
         return self._where(self.catalogue.cases.patient != probe.patient)
+
+    def _classes(self, cases: Ints) -> Ints:
+        """Return numbers that are equal for one diagnosis or, where there is none, one nature."""
+        labels = self.catalogue.labels.of(cases)
+        undiagnosed = labels["diagnosis"] == UNKNOWN
+        natures = {name: labels[name] * undiagnosed for name in ("tumour", "pathology")}
+        return LabelTable(natures, diagnosis=labels["diagnosis"]).kinds()[1]
 
     def _where(self, mask: Mask) -> Self:
         return replace(self, mask=self.mask & mask)

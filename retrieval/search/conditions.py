@@ -1,71 +1,64 @@
-"""The logic of the α strainers, in which unknown is a third value.
+"""What each strainer, term and word says of the published cases."""
 
-A condition is asked for the cases where it holds, or for those where it fails. A case with no
-label is in neither set, unless `unlabelled` gives it the benefit of the doubt.
-"""
+from collections.abc import Collection
 
-from dataclasses import dataclass
-from typing import Literal, Protocol
-
-import numpy as np
-
+from retrieval.engine.label_table import UNKNOWN
+from retrieval.engine.straining import Condition, having
 from retrieval.engine.types import Mask
 from retrieval.index.catalogue import Catalogue
-from retrieval.index.columns import UNKNOWN
+from retrieval.index.columns import PATHOLOGIES, TUMOURS
+from retrieval.models.names import fold
+
+MODALITY_WORDS = {
+    "mri": ("MR", "MRI"),
+    "ultrasound": ("US",),
+    **dict.fromkeys(["x ray", "xray", "radiograph"], ("DX", "CR")),
+}
 
 
-class Condition(Protocol):
-    def cases(self, catalogue: Catalogue, *, holds: bool, unlabelled: bool) -> Mask: ...
+def of_type(catalogue: Catalogue, type_ids: Collection[int]) -> Condition:
+    return having(catalogue.cases.type, type_ids)
 
 
-def _decide(matches: Mask, blank: Mask, holds: bool, unlabelled: bool) -> Mask:
-    decided = matches if holds else ~matches & ~blank
-    return decided | blank if unlabelled else decided
+def tumour(catalogue: Catalogue, present: bool = True) -> Condition:
+    return having(catalogue.cases.tumour, [TUMOURS.index(present)])
 
 
-@dataclass(frozen=True)
-class Label:
-    column: Literal["type", "tumour", "pathology", "diagnosis", "modality"]
-    codes: tuple[int, ...]
-
-    def cases(self, catalogue: Catalogue, *, holds: bool, unlabelled: bool) -> Mask:
-        values = getattr(catalogue.cases, self.column)
-        chosen = _decide(np.isin(values, self.codes), values == UNKNOWN, holds, unlabelled)
-        if self.column == "pathology":  # without a tumour it is not unknown but meaningless
-            chosen &= catalogue.cases.tumour != 0
-        return chosen
+def pathology(catalogue: Catalogue, name: str) -> Condition:
+    recorded = having(catalogue.cases.pathology, [PATHOLOGIES.index(name)])
+    return recorded.applying_to(tumour(catalogue).may_hold)
 
 
-@dataclass(frozen=True)
-class Phrase:
-    """Words in a case's diagnosis or findings."""
-
-    folded: str
-
-    def cases(self, catalogue: Catalogue, *, holds: bool, unlabelled: bool) -> Mask:
-        cases = catalogue.cases
-        named = np.isin(cases.diagnosis, catalogue.vocabulary.diagnoses_with(self.folded))
-        described = catalogue.texts.containing(self.folded).take(cases.findings)
-        blank = (cases.diagnosis == UNKNOWN) & (cases.findings == 0)
-        return _decide(named | described, blank, holds, unlabelled)
+def modality_codes(catalogue: Catalogue, name: str) -> list[int]:
+    names = MODALITY_WORDS.get(fold(name), (name.strip().upper(),))
+    return [code for code, known in enumerate(catalogue.modalities) if code and known in names]
 
 
-@dataclass(frozen=True)
-class Not:
-    part: Condition
-
-    def cases(self, catalogue: Catalogue, *, holds: bool, unlabelled: bool) -> Mask:
-        return self.part.cases(catalogue, holds=not holds, unlabelled=unlabelled)
+def modality(catalogue: Catalogue, name: str) -> Condition:
+    return having(catalogue.cases.modality, modality_codes(catalogue, name))
 
 
-@dataclass(frozen=True)
-class All:
-    parts: tuple[Condition, ...]
-
-    def cases(self, catalogue: Catalogue, *, holds: bool, unlabelled: bool) -> Mask:
-        masks = [part.cases(catalogue, holds=holds, unlabelled=unlabelled) for part in self.parts]
-        return np.asarray(np.all(masks, axis=0) if holds else np.any(masks, axis=0))
+def diagnosis(catalogue: Catalogue, folded: str) -> Condition:
+    """A diagnosis is not sought in the findings' prose, which may name it only to rule it out."""
+    cases = catalogue.cases
+    matches = _named(catalogue, folded) | catalogue.texts.containing(folded).take(cases.listed)
+    return Condition.of(matches, cases.diagnosis == UNKNOWN)
 
 
-def any_of(parts: tuple[Condition, ...]) -> Condition:
-    return Not(All(tuple(map(Not, parts))))
+def words(catalogue: Catalogue, folded: str) -> Condition:
+    cases, texts = catalogue.cases, catalogue.texts.containing(folded)
+    matches = _named(catalogue, folded) | texts.take(cases.listed) | texts.take(cases.findings)
+    return Condition.of(matches, (cases.diagnosis == UNKNOWN) & ~cases.has_findings)
+
+
+def meant_by(catalogue: Catalogue, wording: str) -> Condition | None:
+    """Return the condition for another name of a diagnosis or a type that cases have."""
+    cases, terms = catalogue.cases, catalogue.terms
+    if diagnoses := terms.diagnoses_meant_by(wording):
+        return Condition.of(catalogue.diagnosed_with(diagnoses), cases.diagnosis == UNKNOWN)
+    types = terms.used_types.intersection(terms.types_meant_by(wording))
+    return of_type(catalogue, types) if types else None
+
+
+def _named(catalogue: Catalogue, folded: str) -> Mask:
+    return catalogue.diagnosed_with(catalogue.terms.diagnoses_with(folded))

@@ -9,11 +9,12 @@ from django.db.models import QuerySet
 from retrieval import index
 from retrieval.archive import features
 from retrieval.archive import images as store
-from retrieval.engine import descriptors, distances, imaging
+from retrieval.engine import imaging
 from retrieval.engine.imaging import likeness
 from retrieval.engine.types import Floats, Ints
 from retrieval.index.probe import Probe
 from retrieval.models import Case, Image, State
+from retrieval.search.casesets import CaseSet
 
 _MOST_UNPUBLISHED = 5_000
 _SHORTLIST = 8
@@ -43,15 +44,13 @@ class CopyFinder:
         return list(found)
 
     def _shortlist(self, image: Image) -> list[int]:
-        catalogue = index.current()
-        query = Probe.of_image(image).values([self._feature], catalogue)[self._feature]
-        matrix, present = catalogue.vectors(self._feature)
-        rows = np.flatnonzero(present & catalogue.images.alive)
+        catalogue, feature = index.current(), self._feature
+        query = Probe.of_image(image).values([feature], catalogue)[feature]
+        others = catalogue.cases.alive & (catalogue.cases.id != image.case_id)
+        rows = catalogue.nearest(feature, query, others, _SHORTLIST, one_each=False)
         ids, drafts = self._unpublished
-        return [
-            *catalogue.images.id[_nearest(query, matrix, rows)].tolist(),
-            *ids[_nearest(query, drafts, np.arange(len(ids)))].tolist(),
-        ]
+        apart = feature.distance(query, drafts, np.arange(len(ids)))
+        return [*catalogue.images.id[rows].tolist(), *ids[np.argsort(apart)[:_SHORTLIST]].tolist()]
 
     @cached_property
     def _unpublished(self) -> tuple[Ints, Floats]:
@@ -66,11 +65,8 @@ class CopyFinder:
         )
 
 
-def _nearest(query: Floats, matrix: Floats, rows: Ints) -> Ints:
-    if len(rows) <= _SHORTLIST:
-        return rows
-    apart = distances.scan(descriptors.get(_SHORTLIST_BY).distance, query, matrix, rows)
-    return rows[np.argpartition(apart, _SHORTLIST)[:_SHORTLIST]]
+def refuse_withheld(probe: Probe, withheld: CaseSet) -> None:
+    pass
 
 
 def _sketch(image: Image) -> likeness.Sketch:

@@ -8,17 +8,16 @@ from uuid import UUID
 from django.core.paginator import Paginator
 
 from cbir_site.models import User
-from retrieval.engine import descriptors
+from retrieval.engine import descriptors, embedding
 from retrieval.engine.errors import Refusal
 from retrieval.engine.ranking import CONFIGURATIONS, LETTERS
 from retrieval.index.probe import Probe
-from retrieval.learning import ranking as learned
 from retrieval.models import Image
 from retrieval.search import methods, service
-from retrieval.search.expression import Mistake
 from retrieval.search.forms import MAX_SHOWN, PAGE_SIZE, SearchForm
 from retrieval.search.results import Results
 from retrieval.search.strainers import FACETS, Funnel, Strainers
+from retrieval.search.tokens import Mistake
 
 ALL_SEVEN = "seven"
 _SIDE_BY_SIDE = 6
@@ -107,7 +106,7 @@ def _menus(user: User) -> Context:
     return {
         "configurations": _FORMULAS,
         "descriptors": [descriptor for descriptor in others if descriptor.available()],
-        "no_model": "" if learned.is_available() else methods.NO_MODEL,
+        "no_model": "" if embedding.is_at_hand() else methods.NO_MODEL,
     }
 
 

@@ -9,7 +9,7 @@ from retrieval.search.results import Hit, Results
 
 def as_json(probe: Probe | None, results: Results, *, with_references: bool) -> dict[str, Any]:
     """Students are never shown a case's reference, so they get its id in its place."""
-    reading = service.read(probe) if probe and results.method == "best" else None
+    reading = service.read(probe, user=None) if probe and results.method == "best" else None
     lesion = None
     if probe and reading and reading.peak:
         height, width = probe.picture.shape[:2]

@@ -1,44 +1,12 @@
 """What a search gives back, to a page, the command or the API."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 
 from retrieval.engine.types import Floats, Ints
-from retrieval.models import Case, Image, ImageType
+from retrieval.learning.opinions import Opinion, Possibility
+from retrieval.models import Case, Image
 from retrieval.search.strainers import Funnel
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the learned models see in a query, whatever the strainers."""
-
-    type: ImageType | None = None
-    #: Unlike anything in the archive, so it gets no differential.
-    unfamiliar: bool = False
-    #: How likely each part of the image is to be lesion, 0 to 1, and the likeliest (x, y).
-    heat: Floats | None = None
-    peak: tuple[float, float] | None = None
-
-
-@dataclass(frozen=True)
-class Possibility:
-    """One value that a label may have for the query."""
-
-    column: Literal["diagnosis", "pathology", "tumour"]
-    code: int  # as in the catalogue's column
-    label: str
-    #: Calibrated on unseen patients; None where the archive cannot tell the values apart.
-    probability: float | None
-
-
-@dataclass(frozen=True)
-class Opinion:
-    #: Diagnoses, likeliest first.
-    differential: list[Possibility] = field(default_factory=list)
-    #: Benign against malignant and tumour against none, where the archive can tell them apart.
-    nature: list[Possibility] = field(default_factory=list)
-    #: What a reader must know to weigh it, in whole sentences.
-    caveats: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -81,10 +49,19 @@ class Results:
     groups: list[Group] = field(default_factory=list)
     #: Candidate images left out because their vectors are still to be computed.
     pending: int = 0
-    #: How many of the liked and disliked images the user may search, and so had a say.
+    #: How many of the liked and disliked images the user may search, and so were counted.
     liked: int = 0
     disliked: int = 0
 
     @property
     def candidates(self) -> int:
         return self.funnel.left
+
+    def by_title(self) -> "Results":
+        """Group the hits by their cases' titles, for when the archive offers no differential."""
+        titled = defaultdict(list)
+        for hit in self.hits:
+            titled[hit.case.title].append(hit)
+        return replace(
+            self, groups=[Group(Possibility(each), hits) for each, hits in titled.items()]
+        )

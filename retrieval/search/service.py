@@ -1,30 +1,28 @@
 """Strain, then rank. The page, the command and the API all search through here."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from cbir_site.models import User
-from retrieval import index
 from retrieval.archive import features
 from retrieval.engine import ranking
 from retrieval.engine.errors import Refusal
+from retrieval.engine.label_table import UNKNOWN
 from retrieval.engine.types import Floats, Ints
 from retrieval.index import indexing
 from retrieval.index.catalogue import Catalogue
-from retrieval.index.columns import UNKNOWN
 from retrieval.index.probe import Probe
-from retrieval.learning import ranking as learned
+from retrieval.learning import inference
+from retrieval.learning.inference import Recognition
 from retrieval.models import Image
-from retrieval.models.cases import withheld_from
-from retrieval.search import methods
+from retrieval.search import copies, methods
 from retrieval.search.casesets import CaseSet
-from retrieval.search.results import Group, Hit, Ranking, Reading, Results
-from retrieval.search.strainers import Funnel, Strainers, strain
+from retrieval.search.results import Group, Hit, Ranking, Results
+from retrieval.search.strainers import Funnel, Strainers
 
 MAX_GROUPS = 6
 GROUP_SIZE = 4
-_NO_ROWS = np.empty(0, np.int64)
 _NO_STRAINERS = Strainers()
 
 
@@ -33,29 +31,31 @@ def search(
     *,
     user: User | None,
     strainers: Strainers = _NO_STRAINERS,
-    method: str = "best",
+    among: CaseSet | None = None,
+    method: str | None = "best",
     distance: str | None = None,
     top: int = 10,
     depth: int | None = None,
     liked: Collection[int] = (),
     disliked: Collection[int] = (),
-    without_cases: Iterable[int] = (),
     explain: bool = False,
     grouped: bool = False,
 ) -> Results:
     """Return the cases most like the probe, among those that the strainers and rights leave.
 
-    `user` is None for the operator. `liked` and `disliked` are ids of images. `explain` adds each
-    hit's rank by T, C and F, and `grouped` the closest cases of each likely diagnosis.
+    `user` is None for the operator. With no `method`, it ranks by look as well as it now can.
+    `liked` and `disliked` are ids of images. `explain` adds each hit's rank by T, C and F, and
+    `grouped` the closest cases of each likely diagnosis.
     """
-    chosen = methods.choose(method, distance, user)
-    funnel = candidates(user, strainers, probe, without_cases)
+    allowed = _searched_with(probe, user)
+    funnel = (allowed if among is None else allowed & among).funnel(strainers)
     catalogue = funnel.catalogue
     rows = catalogue.image_rows(funnel.candidates)
-    liked_rows, disliked_rows = _rows_of(liked, funnel), _rows_of(disliked, funnel)
-    if len(disliked_rows):
-        rows = rows[~np.isin(catalogue.images.case[rows], catalogue.images.case[disliked_rows])]
-    ranked = chosen.rank(probe, catalogue, rows, liked_rows, disliked_rows)
+    chosen = methods.choose(method, distance, user) if method else methods.by_look(catalogue, rows)
+    feedback = ranking.Feedback(_rows_of(liked, funnel), _rows_of(disliked, funnel))
+    if len(feedback.disliked):
+        rows = rows[~np.isin(catalogue.images.case[rows], catalogue.images.case[feedback.disliked])]
+    ranked = chosen.rank(probe, catalogue, rows, feedback)
     pending = len(rows) - len(ranked.rows)
     if pending:
         _request_vectors(chosen, regional=bool(probe.region))
@@ -68,25 +68,21 @@ def search(
     ranks = _strainer_ranks(probe, catalogue, rows, shown) if explain else {}
     hits, *members = _hits(catalogue, lists, ranks)
     groups = [Group(*pair) for pair in zip(possibilities, members, strict=True)]
-    feedback = len(liked_rows), len(disliked_rows)
-    return Results(chosen.name, hits, funnel, ranked.opinion, groups, pending, *feedback)
+    return Results(chosen.name, hits, funnel, ranked.opinion, groups, pending, *map(len, feedback))
 
 
 def closest(
     probe: Probe, *, user: User | None, among: CaseSet | None = None, top: int = 10
 ) -> Results:
     """Return the cases that look most like the probe, whatever the archive has learned."""
-    opened = CaseSet.open_to(user).unrelated_to(probe)
-    catalogue, barred = opened.catalogue, [] if among is None else (opened - among).ids()
-    method = methods.by_look(catalogue, catalogue.image_rows(opened.without(barred).mask))
-    return search(probe, user=user, method=method.name, top=top, without_cases=barred)
+    return search(probe, user=user, among=among, method=None, top=top)
 
 
 def configurations(
     probe: Probe, *, user: User | None, strainers: Strainers, top: int, depth: int | None = None
 ) -> dict[str, Results]:
     """Return the results of all seven configurations, from one scan for each strainer."""
-    funnel = candidates(user, strainers, probe)
+    funnel = _searched_with(probe, user).funnel(strainers)
     catalogue = funnel.catalogue
     rows = catalogue.image_rows(funnel.candidates)
     ranked = _by_all_strainers(probe, catalogue, rows)
@@ -123,27 +119,13 @@ def browse(
     return Results("", _hits(catalogue, [(middles, None)], {})[0], funnel)
 
 
-def read(probe: Probe, *, user: User | None = None) -> Reading:
+def read(probe: Probe, *, user: User | None) -> Recognition:
     """Return the query's recognised type and where its lesion may be."""
-    _check_unsealed(probe)
-    return learned.read(probe, index.current()) if learned.is_available() else Reading()
+    return inference.recognise(probe, _searched_with(probe, user).catalogue)
 
 
-def candidates(
-    user: User | None,
-    strainers: Strainers,
-    probe: Probe | None = None,
-    without_cases: Iterable[int] = (),
-) -> Funnel:
-    catalogue = index.current()
-    allowed = catalogue.cases.alive
-    if barred := [*without_cases, *(withheld_from(user) if user else ())]:
-        allowed = allowed & ~np.isin(catalogue.cases.id, barred)
-    if probe:
-        _check_unsealed(probe)
-        if probe.patient is not None:
-            allowed = allowed & (catalogue.cases.patient != probe.patient)
-    return strain(catalogue, strainers, allowed)
+def candidates(user: User | None, strainers: Strainers, probe: Probe | None = None) -> Funnel:
+    return CaseSet.open_to(user).unrelated_to(probe).funnel(strainers)
 
 
 def compute_lacking(
@@ -158,9 +140,13 @@ def compute_lacking(
     indexing.fill(catalogue.images.id[rows[~present[rows]]].tolist(), wanted, report)
 
 
-def _check_unsealed(probe: Probe) -> None:
+def _searched_with(probe: Probe, user: User | None) -> CaseSet:
+    """Return the cases that a user may search with a probe. Refuses one that they may not use."""
     if probe.image and probe.image.sealed:
         raise Refusal("Commit to an answer for this image first.")
+    opened = CaseSet.open_to(user)
+    copies.refuse_withheld(probe, opened.others())
+    return opened.unrelated_to(probe)
 
 
 def _request_vectors(method: methods.Method, *, regional: bool) -> None:
@@ -171,7 +157,7 @@ def _request_vectors(method: methods.Method, *, regional: bool) -> None:
 
 def _rows_of(image_ids: Collection[int], funnel: Funnel) -> Ints:
     if not image_ids:
-        return _NO_ROWS
+        return np.empty(0, np.int64)
     images = funnel.catalogue.images
     rows = np.flatnonzero(np.isin(images.id, list(image_ids)) & images.alive)
     return np.asarray(rows[funnel.allowed[images.case[rows]]])
@@ -179,14 +165,14 @@ def _rows_of(image_ids: Collection[int], funnel: Funnel) -> Ints:
 
 def _closest_with(diagnosis: int, ranked: Ranking, catalogue: Catalogue) -> tuple[Ints, Floats]:
     cases = catalogue.images.case[ranked.rows]
-    members = np.flatnonzero((catalogue.cases.diagnosis == diagnosis).take(cases))
+    members = np.flatnonzero((catalogue.labels["diagnosis"] == diagnosis).take(cases))
     looks = ranked.distances[0] if ranked.looks is None else ranked.looks
     best = ranking.top_cases([looks[members]], cases[members], GROUP_SIZE)
     return ranked.rows[members[best.positions]], best.scores
 
 
 def _by_all_strainers(probe: Probe, catalogue: Catalogue, rows: Ints) -> Ranking:
-    return methods.choose("C7").rank(probe, catalogue, rows, _NO_ROWS, _NO_ROWS)
+    return methods.choose("C7").rank(probe, catalogue, rows)
 
 
 def _strainer_ranks(
@@ -210,7 +196,7 @@ def _hits(
     ids = catalogue.images.id
     wanted = {int(pk) for rows, _ in lists for pk in ids[rows]}
     images = Image.objects.select_related("case").order_by().in_bulk(wanted)
-    terms, hit_lists = catalogue.vocabulary, []
+    terms, hit_lists = catalogue.terms, []
     for rows, scores in lists:
         hits = []
         for place, row in enumerate(rows.tolist()):

@@ -5,7 +5,6 @@ from retrieval.search import views
 app_name = "search"
 urlpatterns = [
     path("", views.home, name="home"),
-    path("search/upload/", views.upload, name="upload"),
     path("search/forget/<uuid:token>/", views.forget, name="forget"),
     path("search/progress/", views.progress, name="progress"),
 ]

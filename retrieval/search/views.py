@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.contrib import messages
-from django.http import Http404, HttpResponse, QueryDict
+from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
@@ -14,17 +14,14 @@ from django.views.decorators.http import require_GET, require_POST
 
 from cbir_site.access import Request
 from retrieval import index
-from retrieval.archive import images
-from retrieval.demo import samples
 from retrieval.engine.errors import Refusal
 from retrieval.index import indexing
 from retrieval.index.probe import Probe
-from retrieval.intake import private
 from retrieval.learning import training
+from retrieval.learning.inference import Recognition
 from retrieval.models import Case, Image, Job, JobState
 from retrieval.search import page, service
 from retrieval.search.forms import SearchForm
-from retrieval.search.results import Reading
 
 _QUIET_SPELL = timedelta(seconds=10)
 
@@ -39,7 +36,7 @@ def home(request: Request) -> HttpResponse:
         kept = {name: value for name, value in request.GET.items() if name not in form.errors}
         return redirect(reverse("search:home", query=kept))
 
-    probe, reading = None, Reading()
+    probe, reading = None, Recognition()
     if token := form.cleaned_data["image"]:
         image = Image.objects.select_related("case").filter(token=token).first()
         if not image or not image.is_open_to(request.user):
@@ -48,7 +45,7 @@ def home(request: Request) -> HttpResponse:
             return redirect(settings.COMMITMENT_URL, image.token)
         probe = Probe.of_image(image, form.cleaned_data["region"])
         try:
-            reading = service.read(probe)
+            reading = service.read(probe, user=request.user)
         except Refusal as refusal:
             messages.error(request, str(refusal))
             return redirect("search:home")
@@ -62,34 +59,9 @@ def home(request: Request) -> HttpResponse:
     context |= {"asked": form.cleaned_data}
     if request.htmx:
         return render(request, "search/update.html", context)
-    if not probe:
-        context["samples"] = samples.offered()
-    elif probe.image and probe.image.expires_at:
+    if probe and probe.image and probe.image.expires_at:
         context["was_masked"] = probe.image.origins.filter(masked__gt=0).exists()
     return render(request, "search/home.html", context | _lifetime() | _progress())
-
-
-@require_POST
-def upload(request: Request) -> HttpResponse:
-    """Take a query image, or one of the demo archive's samples."""
-    state = QueryDict(request.POST.get("state", "")).dict()
-    try:
-        if sample := request.POST.get("sample"):
-            image = images.add_private(samples.frame(sample), owner=request.user)
-        elif file := request.FILES.get("image"):
-            keep_text = "keep_text" in request.POST
-            image = private.receive(file, owner=request.user, keep_text=keep_text)
-        else:
-            raise Refusal("Choose an image to search with.")
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect(reverse("search:home", query=state))
-    if image.sealed:
-        return redirect(settings.COMMITMENT_URL, image.token)
-    # Strainers chosen before any image carry over; those chosen for another image do not.
-    carried = ["method", "distance"] if "image" in state else state.keys() - {"page"}
-    query = {name: state[name] for name in carried if state.get(name)}
-    return redirect(reverse("search:home", query={**query, "image": image.token}))
 
 
 @require_POST

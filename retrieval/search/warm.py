@@ -13,7 +13,7 @@ def warm_up() -> None:
     """Load the index, the model and the compiled kernels."""
     noise = np.random.default_rng(0).integers(0, 256, (256, 256), np.uint8)
     probe = Probe.of_frame(imaging.Frame(noise))
-    service.read(probe)
+    service.read(probe, user=None)
     service.search(probe, user=None, explain=True)
     index.current().texts.containing("lesion")
     distances.compile_all()

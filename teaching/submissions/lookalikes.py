@@ -1,13 +1,12 @@
 """The searches behind a submission's page and the side-by-side comparison."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 from cbir_site.models import User
 from retrieval.index.probe import Probe
 from retrieval.search import service
 from retrieval.search.casesets import CaseSet
-from retrieval.search.results import Group, Hit, Possibility, Results
+from retrieval.search.results import Hit, Results
 from teaching.questions import mimics
 
 CLOSEST = 10
@@ -25,14 +24,7 @@ def differential(probe: Probe, user: User, by_look: Results) -> Results:
         if results.groups:
             return results
         by_look = replace(by_look, opinion=results.opinion)
-    titled = defaultdict(list)
-    for hit in by_look.hits:
-        titled[hit.case.title].append(hit)
-    groups = [
-        Group(Possibility("diagnosis", hits[0].case.diagnosis_id or 0, title, None), hits)
-        for title, hits in titled.items()
-    ]
-    return replace(by_look, groups=groups)
+    return by_look.by_title()
 
 
 def in_order(results: Results) -> list[Hit]:

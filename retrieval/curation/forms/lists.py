@@ -7,7 +7,7 @@ from django.db.models.lookups import Exact
 from cbir_site.caseless import Folded, fold
 from retrieval.curation.forms.fields import MAX_TAG, number_field
 from retrieval.curation.gaps import GAPS
-from retrieval.engine.learning.labels import LEVELS
+from retrieval.curation.second_look import FIELDS
 from retrieval.models import (
     Case,
     Diagnosis,
@@ -82,5 +82,5 @@ class ListFilter(forms.Form):
 
 
 class ConfirmForm(forms.Form):
-    field = forms.ChoiceField(choices=[(name, name) for name in LEVELS])
+    field = forms.ChoiceField(choices=[(name, name) for name in FIELDS])
     label = number_field()

@@ -1,7 +1,7 @@
 """DINOv2 on ONNX Runtime: from a display image to a token for each of its patches."""
 
+from retrieval.engine.embedding.cache import keeping_views
 from retrieval.engine.embedding.model import fetch, identity, is_at_hand, name
-from retrieval.engine.embedding.shelf import keeping_views
 from retrieval.engine.embedding.spool import Spool
 from retrieval.engine.embedding.views import View, close_up, view_of
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from retrieval.engine import regions
 from retrieval.engine.descriptors.prepare import as_grey
-from retrieval.engine.embedding import runtime, shelf
+from retrieval.engine.embedding import cache, runtime
 from retrieval.engine.types import Floats, Mask, Outlines, Pixels
 
 #: Left, top, right and bottom, in fractions of the image.
@@ -89,12 +89,12 @@ def _view(picture: Pixels, box: list[int], grid: int) -> View:
     pixels = runtime.square(picture[top:bottom, left:right], grid)
     window = (left / width, top / height, right / width, bottom / height)
     is_whole = grid == runtime.WHOLE  # a close-up is seldom needed twice
-    packed = shelf.remembered(pixels, _packed_tokens) if is_whole else _packed_tokens(pixels)
+    packed = cache.remembered(pixels, _packed_tokens) if is_whole else _packed_tokens(pixels)
     class_token, steps, levels = packed
     return View(window, class_token, levels.reshape(grid, grid, -1), steps)
 
 
-def _packed_tokens(pixels: Pixels) -> shelf.Arrays:
+def _packed_tokens(pixels: Pixels) -> cache.Arrays:
     tokens = runtime.tokens_of(pixels)
     steps = np.maximum(np.abs(tokens[1:]).max(axis=0) / 127, np.float32(1e-9))
     return [tokens[0].copy(), steps, np.rint(tokens[1:] / steps).astype(np.int8)]

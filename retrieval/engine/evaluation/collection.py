@@ -1,16 +1,18 @@
 """Labelled images, and the rules for which of them are searched and which count as relevant."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from retrieval.engine.learning.sampling import balanced
+from retrieval.engine import straining
+from retrieval.engine.label_table import TYPE, UNKNOWN, LabelTable, encoded
+from retrieval.engine.learning import sampling
 from retrieval.engine.types import Ints
 
-FOLDS = 5
+LABELS = ("type", "tumour", "pathology", "diagnosis")
 
 #: Which of the query's labels act as α strainers. A label that the query lacks strains nothing.
 STAGES = {"alone": (), "combination-1": ("type",), "combination-2": ("type", "tumour")}
@@ -30,10 +32,12 @@ class Labelled(NamedTuple):
     tumour: str = ""
     pathology: str = ""
     diagnosis: str = ""
+    #: Does its diagnosis say that it shows no disease?
+    normal: bool = False
 
 
 class Block(NamedTuple):
-    """Queries that share their candidates, which are in order of case."""
+    """Queries that share their candidates."""
 
     queries: Ints
     candidates: Ints
@@ -61,16 +65,19 @@ class Collection:
         return _numbered(image.patient for image in self.images)
 
     @cached_property
+    def labels(self) -> LabelTable:
+        return LabelTable({label: codes for label, (_, codes) in self._encoded.items()})
+
+    @cached_property
+    def names(self) -> dict[str, list[str]]:
+        """Each label's values, by code."""
+        return {label: names for label, (names, _) in self._encoded.items()}
+
+    @cached_property
     def folds(self) -> Ints:
-        """Each image's fold. Patients are dealt out class by class, the same way every time."""
         if self.held_out != "patients":
             return np.zeros(len(self.images), np.int64)
-        _, firsts = np.unique(self.patients, return_index=True)
-        shuffled = np.random.default_rng(0).permutation(firsts)
-        dealt = sorted(shuffled, key=lambda position: self.images[position][2:])
-        folds = np.empty(len(dealt), np.int64)
-        folds[self.patients[dealt]] = np.arange(len(dealt)) % FOLDS
-        return folds[self.patients]
+        return sampling.folds(self.patients, self.labels.kinds()[1])
 
     def classes(self, relevance: str) -> tuple[list[tuple[str, str]], Ints]:
         """Return each class as (type, label), and each image's class, or -1 if it has none."""
@@ -79,20 +86,26 @@ class Collection:
         numbers = {pair: number for number, pair in enumerate(known)}
         return known, np.array([numbers.get(pair, -1) for pair in pairs])
 
-    def blocks(self, queries: Ints, stages: Iterable[str]) -> Iterator[Block]:
+    def blocks(self, queries: Ints, stages: Sequence[str]) -> Iterator[Block]:
         """Yield each query once for each stage, fold by fold, if it has any candidates."""
-        by_case = np.argsort(self.cases, kind="stable")
-        tables = {stage: self._strainers(stage) for stage in stages}
         for fold in np.unique(self.folds[queries]).tolist():
             asking = queries[self.folds[queries] == fold]
-            archive = by_case[(self.folds[by_case] != fold) | (self.held_out != "patients")]
-            for stage, table in tables.items():
-                for wanted in np.unique(table[asking], axis=0):
-                    alike = asking[(table[asking] == wanted).all(axis=1)]
-                    passed = archive[((table[archive] == wanted) | (wanted == 0)).all(axis=1)]
+            archive = np.flatnonzero((self.folds != fold) | (self.held_out != "patients"))
+            for stage in stages:
+                strainers = {label: self.labels[label] for label in STAGES[stage]}
+                kind = LabelTable(strainers).of(asking).kinds()[1] if strainers else 0 * asking
+                for alike in (asking[kind == each] for each in np.unique(kind)):
+                    passed = self.strained(archive, alike[0], stage)
                     size = max(_BLOCK_CELLS // max(len(passed), 1), 8)
                     for start in range(0, len(alike) if len(passed) else 0, size):
                         yield Block(alike[start : start + size], passed, fold, stage)
+
+    def strained(self, images: Ints, query: int, stage: str) -> Ints:
+        """Return those of the images that pass a stage's strainers, set to the query's labels."""
+        for codes in (self.labels[label] for label in STAGES[stage]):
+            if codes[query] != UNKNOWN:
+                images = images[straining.having(codes[images], [codes[query]]).holds]
+        return images
 
     def sample(self, limit: int) -> Ints:
         """Return every image, or `limit` of them at random."""
@@ -100,14 +113,11 @@ class Collection:
 
     def balanced_sample(self, limit: int) -> Ints:
         """Return up to `limit` images, taking the types in turn, and within each its patients."""
-        return balanced(self.patients, _numbered(image.type for image in self.images), limit)
+        return sampling.balanced(self.patients, self.labels[TYPE], limit)
 
-    def _strainers(self, stage: str) -> Ints:
-        """Return (images, strainers) numbers for the labels that a stage strains by; 0 is blank."""
-        table = np.zeros((len(self.images), len(STAGES[stage]) + 1), np.int64)
-        for column, label in enumerate(STAGES[stage]):
-            table[:, column] = _numbered(["", *(getattr(one, label) for one in self.images)])[1:]
-        return table
+    @cached_property
+    def _encoded(self) -> dict[str, tuple[list[str], Ints]]:
+        return {name: encoded([getattr(each, name) for each in self.images]) for name in LABELS}
 
 
 def _numbered(values: Iterable[object]) -> Ints:

@@ -9,13 +9,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from retrieval.engine import metrics, ranking
-from retrieval.engine.choices import Choice
+from retrieval.engine import distances, metrics, ranking
+from retrieval.engine.choices import LEARNED, Choice
 from retrieval.engine.errors import Refusal
 from retrieval.engine.evaluation import report
 from retrieval.engine.evaluation.collection import RELEVANCES, STAGES, Collection
 from retrieval.engine.evaluation.degradations import DEGRADATIONS
-from retrieval.engine.evaluation.methods import Method, Progress, Source, VectorMethod, timed
+from retrieval.engine.evaluation.progress import Progress, counted, ignore, part
+from retrieval.engine.evaluation.rankers import ByVectors, Ranker, Source, timed
 from retrieval.engine.evaluation.scoring import Measure, score
 from retrieval.engine.evaluation.summary import Summary
 from retrieval.engine.types import Floats, Ints, Pixels
@@ -51,19 +52,13 @@ def compare(source: Source, plan: Plan, on_progress: Reporter = lambda *_: None)
     results: list[report.Result] = []
     robustness: list[report.Robustness] = []
     matrices: dict[str, Floats] = {}
-    steps = 2 + len(plan.degradations)
-
-    def progress(number: int, step: int, doing: str, share: float) -> None:
-        done = (number + (step + share) / steps) / len(choices)
-        on_progress(f"{choices[number].name}: {doing}", done)
-
+    steps = _progress_of([step for each in choices for step in _steps(each, plan)], on_progress)
     for number, choice in enumerate(choices):
         needed = {name for later in choices[number:] for name in later.descriptors}
         for name in matrices.keys() - needed:
             del matrices[name]
-        method = _method(source, choice, matrices, partial(progress, number, 0, "preparing"))
-        searching = partial(progress, number, 1, "searching")
-        summaries = _summaries(collection, method.measure, queries, plan, searching)
+        ranker = _ranker(source, choice, matrices, next(steps))
+        summaries = _summaries(collection, ranker.measure, queries, plan, next(steps))
         if not summaries:
             raise Refusal(
                 "No query has a relevant case to find. Scoring needs a label that at least two "
@@ -71,10 +66,9 @@ def compare(source: Source, plan: Plan, on_progress: Reporter = lambda *_: None)
             )
         for (stage, relevance), summary in summaries.items():
             results.append(_result(source, summary, choice.name, stage, relevance))
-        facts.append(_facts(source, choice, method))
-        for step, name in enumerate(plan.degradations, start=2):
-            spoiling = partial(progress, number, step, name)
-            robustness += _robustness(source, plan, choice, method, name, spoiling)
+        facts.append(_facts(source, choice, ranker, next(steps)))
+        for name in plan.degradations:
+            robustness += _robustness(source, plan, choice, ranker, name, next(steps))
     return {
         "version": report.VERSION,
         "top": plan.top,
@@ -91,15 +85,35 @@ def compare(source: Source, plan: Plan, on_progress: Reporter = lambda *_: None)
     }
 
 
-def _method(
+def _steps(choice: Choice, plan: Plan) -> list[tuple[str, float]]:
+    """Return what is done for a method, in order, each with a guess at how long it takes."""
+    prepare, search, check, degrade = (100, 5, 2, 20) if choice.name == LEARNED else (1, 1, 0, 1)
+    steps = [("preparing", prepare), ("searching", search), ("checking", check)]
+    steps += [(name, degrade) for name in plan.degradations]
+    return [(f"{choice.name}: {doing}", cost) for doing, cost in steps]
+
+
+def _progress_of(steps: list[tuple[str, float]], on_progress: Reporter) -> Iterator[Progress]:
+    total, done = sum(cost for _, cost in steps), 0.0
+    for doing, cost in steps:
+        yield part(partial(on_progress, doing), done / total, (done + cost) / total)
+        done += cost
+
+
+def _ranker(
     source: Source, choice: Choice, matrices: dict[str, Floats], on_progress: Progress
-) -> Method:
-    if method := source.own_method(choice.name, on_progress):
-        return method
-    for name in choice.descriptors:
+) -> Ranker:
+    if ranker := source.own_ranker(choice.name, on_progress):
+        return ranker
+    names = choice.descriptors
+    for number, name in enumerate(names):
         if name not in matrices:
-            matrices[name] = source.vectors(name, on_progress)
-    return VectorMethod(choice, source, matrices)
+            describing = part(on_progress, number / len(names), (number + 1) / len(names))
+            matrices[name] = source.vectors(name, describing)
+    scans = [(matrices[name], partial(distances.pairwise, by)) for name, by in choice.parts]
+    return ByVectors(
+        scans, lambda picture: [*map(source.describe(names, picture).__getitem__, names)]
+    )
 
 
 def _summaries(
@@ -107,7 +121,7 @@ def _summaries(
     measure: Measure,
     queries: Ints,
     plan: Plan,
-    on_progress: Progress = lambda share: None,
+    on_progress: Progress = ignore,
 ) -> dict[tuple[str, str], Summary]:
     scores = score(
         collection,
@@ -137,20 +151,22 @@ def _result(
     }
 
 
-def _facts(source: Source, choice: Choice, method: Method) -> report.MethodFacts:
+def _facts(
+    source: Source, choice: Choice, ranker: Ranker, on_progress: Progress
+) -> report.MethodFacts:
     block = next(source.collection.blocks(source.collection.sample(200), ["alone"]))
-    seconds = timed(partial(method.measure, block)) / (len(block.queries) * len(block.candidates))
+    seconds = timed(partial(ranker.measure, block)) / (len(block.queries) * len(block.candidates))
     return {
         "method": choice.name,
-        "values": method.values,
-        "describe_ms": round(1e3 * method.describing_seconds(source), 3),
+        "values": ranker.values,
+        "describe_ms": round(1e3 * ranker.describing_seconds(source), 3),
         "compare_ms": round(1e6 * seconds, 4),
-        "checks": method.checks(),
+        "checks": ranker.checks(on_progress),
     }
 
 
 def _robustness(
-    source: Source, plan: Plan, choice: Choice, method: Method, name: str, on_progress: Progress
+    source: Source, plan: Plan, choice: Choice, ranker: Ranker, name: str, on_progress: Progress
 ) -> list[report.Robustness]:
     """Degrade a sample of the queries, and leave the archive clean."""
     collection, levels = source.collection, DEGRADATIONS[name].levels
@@ -158,12 +174,12 @@ def _robustness(
     curves: dict[tuple[str, str], report.Robustness] = {}
 
     def pictures(step: int) -> Iterator[Pixels]:
-        for done, position in enumerate(queries.tolist()):
-            on_progress((step + done / len(queries)) / len(levels))
+        at_level = part(on_progress, step / len(levels), (step + 1) / len(levels))
+        for position in counted(queries.tolist(), at_level):
             yield source.spoilt(position, name, levels[step])
 
     for step in range(len(levels)):
-        measure = method.for_pictures(queries, pictures(step))
+        measure = ranker.for_pictures(queries, pictures(step))
         for (stage, relevance), summary in _summaries(collection, measure, queries, plan).items():
             curve = curves.setdefault(
                 (stage, relevance),

@@ -6,7 +6,7 @@ from pathlib import Path
 from retrieval.engine import imaging
 from retrieval.engine.errors import Refusal
 from retrieval.engine.evaluation.collection import Collection, Labelled
-from retrieval.engine.evaluation.methods import Source
+from retrieval.engine.evaluation.rankers import Source
 from retrieval.engine.types import Pixels
 
 

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from retrieval.engine import metrics, ranking
 from retrieval.engine.evaluation.collection import Block, Collection
+from retrieval.engine.evaluation.progress import Progress, ignore
 from retrieval.engine.types import Floats, Ints
 
 #: A search method: one or more (queries, candidates) lists of distances for a block.
@@ -35,7 +36,7 @@ def score(
     stages: Sequence[str],
     relevances: Sequence[str],
     top: int,
-    on_progress: Callable[[float], object] = lambda share: None,
+    on_progress: Progress = ignore,
 ) -> dict[tuple[str, str], Scores]:
     """Return the scores for each stage and relevance under which any query can be scored."""
     classes = {relevance: collection.classes(relevance)[1] for relevance in relevances}
@@ -57,17 +58,8 @@ def score(
 
 
 def _ranked(collection: Collection, block: Block, lists: Sequence[Floats]) -> Ints:
-    """Return (queries, cases): each case's best image, in the order of `ranking.top_cases`."""
-    keys: NDArray[Any] = lists[0]
-    if len(lists) > 1:
-        keys = ranking.places(ranking.all_ranks(np.array(lists)))
-    opens_case = np.diff(collection.cases[block.candidates], prepend=-1) != 0
-    starts = np.flatnonzero(opens_case)
-    least = np.minimum.reduceat(keys, starts, axis=1)
-    is_best = keys == least[:, np.cumsum(opens_case) - 1]
-    positions = np.where(is_best, block.candidates, len(collection.images))
-    best = np.minimum.reduceat(positions, starts, axis=1)
-    ranked = np.take_along_axis(best, np.argsort(least, axis=1, kind="stable"), axis=1)
+    """Return (queries, cases): each case's best image, best first."""
+    ranked = block.candidates[ranking.all_cases(lists, collection.cases[block.candidates])]
     if collection.held_out == "query":
         return np.asarray(ranked[ranked != block.queries[:, None]].reshape(len(ranked), -1))
     return ranked

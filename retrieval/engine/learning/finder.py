@@ -13,15 +13,16 @@ import numpy as np
 from retrieval.engine import regions
 from retrieval.engine.embedding import Spool, View
 from retrieval.engine.learning import sampling
-from retrieval.engine.learning.labels import BLANK, NO_TUMOUR, TUMOUR, TYPE, kinds_of
-from retrieval.engine.types import Floats, Ints, Mask, Outlines, Polygon
+from retrieval.engine.learning.examples import Examples
+from retrieval.engine.types import Floats, Ints, Outlines, Polygon
 
 LEAST_PATIENTS = 8  # with outlines, for a type to be learned
 MOST_EXAMPLES = 1500
 
 _HIDDEN = 32
-_BATCH, _PASSES, _LEAST_STEPS = 8, 8, 200
-_RATE, _DECAY, _DROPOUT = 3e-3, 1.0, 0.1
+_BATCH, _EPOCHS, _LEAST_STEPS, _WARM_UP_STEPS, _REPORT_EVERY = 8, 8, 200, 20, 25
+_LEARNING_RATE, _WEIGHT_DECAY, _DROPOUT = 3e-3, 1.0, 0.1
+_BETA_1, _BETA_2 = 0.9, 0.99
 _SMOOTHING = 1.2  # cells
 _EDGE, _EDGE_SMOOTHING = 0.4, 0.8  # a lesion ends at this share of its peak
 _HEAT_SIDE = 128
@@ -40,7 +41,7 @@ class Finder:
     #: The image types that it was shown.
     types: Ints
 
-    def chances(self, view: View) -> Floats:
+    def probabilities(self, view: View) -> Floats:
         """Return (2 × grid, 2 × grid): how likely each cell of the view is to be lesion."""
         _, scores = _forward(self.network, view.patches[None])
         grid = len(view.levels)
@@ -49,48 +50,53 @@ class Finder:
 
     def heat(self, view: View) -> tuple[Floats, tuple[float, float]]:
         """Return a square map of the whole image, from 0 to 1, and its peak as fractions (x, y)."""
-        chances = cv2.GaussianBlur(self.chances(view), (0, 0), _SMOOTHING)
+        probabilities = cv2.GaussianBlur(self.probabilities(view), (0, 0), _SMOOTHING)
         left, top, right, bottom = view.window
-        across, down = np.array([right - left, bottom - top]) * _HEAT_SIDE / len(chances)
+        across, down = np.array([right - left, bottom - top]) * _HEAT_SIDE / len(probabilities)
         shift = np.array([left, top]) * _HEAT_SIDE + (np.array([across, down]) - 1) / 2
         placing = np.c_[np.diag([across, down]), shift]
-        heat = cv2.warpAffine(chances, placing, (_HEAT_SIDE,) * 2, flags=cv2.INTER_CUBIC)
+        heat = cv2.warpAffine(probabilities, placing, (_HEAT_SIDE,) * 2, flags=cv2.INTER_CUBIC)
         y, x = (np.array(np.unravel_index(heat.argmax(), heat.shape)) + 0.5) / _HEAT_SIDE
         return np.asarray(heat.clip(0, 1), np.float32), (float(x), float(y))
 
 
-def extent(view: View, chances: Floats) -> Polygon:
+def extent(view: View, probabilities: Floats) -> Polygon:
     """Return the box around the likeliest lesion, in fractions of the image."""
-    smooth = cv2.GaussianBlur(chances, (0, 0), _EDGE_SMOOTHING)
+    smooth = cv2.GaussianBlur(probabilities, (0, 0), _EDGE_SMOOTHING)
     _, parts = cv2.connectedComponents((smooth >= _EDGE * smooth.max()).astype(np.uint8))
     cells = cv2.boundingRect((parts == parts.flat[smooth.argmax()]).astype(np.uint8))
     left, top, right, bottom = view.window
-    x, y, width, height = np.multiply(cells, [right - left, bottom - top] * 2) / len(chances)
+    x, y, width, height = np.multiply(cells, [right - left, bottom - top] * 2) / len(probabilities)
     return regions.box(left + x, top + y, width, height)
 
 
-def examples(labels: Ints, patients: Ints, outlined: Mask) -> Ints:
-    """Return the images to learn from: outlined and normal ones, of types that have enough."""
-    types, counts = sampling.patients_in(patients[outlined], labels[outlined, TYPE])
-    usable = outlined | (labels[:, TUMOUR] == NO_TUMOUR)
-    rows = np.flatnonzero(usable & np.isin(labels[:, TYPE], types[counts >= LEAST_PATIENTS]))
-    coarse = labels[rows]
-    coarse[:, TUMOUR + 1 :] = BLANK
-    return rows[sampling.balanced(patients[rows], kinds_of(coarse)[1], MOST_EXAMPLES)]
+def sample(examples: Examples) -> Ints:
+    """Return the rows to learn from: outlined and normal ones, of types with enough outlines.
+
+    Any other image may well show a lesion that nobody has drawn round, so it teaches nothing.
+    """
+    outlined = examples.of(examples.outlined)
+    types, counts = sampling.patients_in(outlined.patients, outlined.types)
+    is_learned = np.isin(examples.types, types[counts >= LEAST_PATIENTS])
+    rows = np.flatnonzero(is_learned & (examples.outlined | examples.normal))
+    classes = 2 * examples.types[rows] + examples.outlined[rows]
+    return rows[sampling.balanced(examples.patients[rows], classes, MOST_EXAMPLES)]
 
 
 def train(
     views: Sequence[View] | Spool,
     outlines: Sequence[Outlines],
-    patients: Ints,
-    types: Ints,
+    examples: Examples,
     report: Callable[[int, int], object] = lambda done, total: None,
 ) -> Finder:
-    """Fit by AdamW, to say both how much of each cell is lesion and which cell is likeliest."""
+    """Learn both how much of each cell is lesion and which cell is likeliest.
+
+    The optimiser is AdamW (Loshchilov and Hutter, 2019).
+    """
     random = np.random.default_rng(0)
     targets = np.array([_target(views[at], each) for at, each in enumerate(outlines)])
-    shares = sampling.weights(patients, np.zeros_like(patients)).astype(np.float64)
-    batches = max(_PASSES * len(views) // _BATCH, _LEAST_STEPS)
+    shares = sampling.weights(examples.patients, np.zeros_like(examples.types)).astype(np.float64)
+    batches = max(_EPOCHS * len(views) // _BATCH, _LEAST_STEPS)
     drawn = random.choice(len(views), (batches, _BATCH), p=shares / shares.sum())
     seen = np.array([views[each].patches for each in drawn[:5].ravel().tolist()])
     mean, spread = seen.mean(axis=(0, 1, 2)), seen.std(axis=(0, 1, 2))[:, None] + 1e-6
@@ -101,22 +107,24 @@ def train(
         return network._replace(hidden=hidden, hidden_bias=network.hidden_bias - mean @ hidden)
 
     network = _initial(len(mean), random)
-    drifts, powers = ([np.zeros_like(part) for part in network] for _ in range(2))
+    first_moments, second_moments = ([np.zeros_like(part) for part in network] for _ in range(2))
     for step, batch in enumerate(drawn, start=1):
-        if step % 100 == 0:
+        if step % _REPORT_EVERY == 0:
             report(step, batches)
         patches = np.array([views[each].patches for each in batch])
-        slopes = _gradient(on_raw_tokens(network), patches, targets[batch], random)
-        slopes = slopes._replace(
-            hidden=(slopes.hidden - np.outer(mean, slopes.hidden_bias)) / spread
+        gradients = _gradients(on_raw_tokens(network), patches, targets[batch], random)
+        gradients = gradients._replace(
+            hidden=(gradients.hidden - np.outer(mean, gradients.hidden_bias)) / spread
         )
-        rate = _RATE * min(step / 20, 1) * (1 - step / (batches + 1))
-        for part, slope, drift, power in zip(network, slopes, drifts, powers, strict=True):
-            drift += 0.1 * (slope - drift)
-            power += 0.01 * (slope**2 - power)
-            move = drift / (1 - 0.9**step) / (np.sqrt(power / (1 - 0.99**step)) + 1e-8)
-            part -= rate * (move + _DECAY * part)
-    return Finder(on_raw_tokens(network), np.unique(types))
+        rate = _LEARNING_RATE * min(step / _WARM_UP_STEPS, 1) * (1 - step / (batches + 1))
+        for part, gradient, first_moment, second_moment in zip(
+            network, gradients, first_moments, second_moments, strict=True
+        ):
+            first_moment += (1 - _BETA_1) * (gradient - first_moment)
+            second_moment += (1 - _BETA_2) * (gradient**2 - second_moment)
+            scale = np.sqrt(second_moment / (1 - _BETA_2**step)) + 1e-8
+            part -= rate * (first_moment / (1 - _BETA_1**step) / scale + _WEIGHT_DECAY * part)
+    return Finder(on_raw_tokens(network), np.unique(examples.types))
 
 
 def _target(view: View, outlines: Outlines) -> Floats:
@@ -143,7 +151,7 @@ def _forward(
     return hidden, _times(_neighbours(hidden), network.output) + network.output_bias
 
 
-def _gradient(
+def _gradients(
     network: Network, patches: Floats, targets: Floats, random: np.random.Generator
 ) -> Network:
     kept = (random.random((*patches.shape[:3], _HIDDEN)) > _DROPOUT).astype(np.float32)
@@ -158,11 +166,11 @@ def _gradient(
     turned = network.output.reshape(9, _HIDDEN, 4)[::-1].swapaxes(1, 2).reshape(-1, _HIDDEN)
     hidden_errors = _times(_neighbours(errors), turned) * (hidden > 0) * kept
 
-    def slopes(inputs: Floats, errors: Floats) -> tuple[Floats, Floats]:
+    def of_layer(inputs: Floats, errors: Floats) -> tuple[Floats, Floats]:
         flat = errors.reshape(-1, errors.shape[-1])
         return (flat.T @ inputs.reshape(len(flat), -1)).T, flat.sum(axis=0)
 
-    return Network(*slopes(patches, hidden_errors), *slopes(_neighbours(hidden), errors))
+    return Network(*of_layer(patches, hidden_errors), *of_layer(_neighbours(hidden), errors))
 
 
 def _times(values: Floats, matrix: Floats) -> Floats:

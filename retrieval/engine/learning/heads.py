@@ -5,16 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from retrieval.engine.learning import sampling
-from retrieval.engine.learning.labels import RARE
+from retrieval.engine.learning.sampling import FOLDS
 from retrieval.engine.types import Floats, Ints
 
-FOLDS = 5
 #: In place of a fold: the model that was fitted to all of them.
 ALL_FOLDS = FOLDS
 LEAST_PATIENTS = 3  # for a class to be learned
 _MOST_CLASSES = 100
 _RIDGE = 1e-3
-_SHARPNESSES = (0.1, 60)
+_INVERSE_TEMPERATURES = (0.1, 60)
 #: Percentages are shown when a head gets this share of the way from chance to no errors.
 _LEAST_SKILL = 0.25
 _SAMPLING_SLACK = 0.02
@@ -22,8 +21,9 @@ _SAMPLING_SLACK = 0.02
 
 @dataclass(frozen=True)
 class Head:
+    #: The values that have a class of their own, in rising order.
     codes: Ints
-    #: Each class's patients.
+    #: Each class's patients. There may be one more class, the last, which pools the rarer values.
     counts: Ints
     #: The examples' mean, which also stands in for a value that is not known.
     mean: Floats
@@ -41,13 +41,13 @@ class Head:
     @property
     def beats_chance(self) -> bool:
         """By two standard errors."""
-        chance = 1 / len(self.codes)
+        chance = 1 / len(self.counts)
         error = np.sqrt(np.sum(chance * (1 - chance) / self.counts)) * chance
         return bool(self.accuracy > chance + 2 * error)
 
     @property
     def is_sure(self) -> bool:
-        chance = 1 / len(self.codes)
+        chance = 1 / len(self.counts)
         return self.beats_chance and self.accuracy >= chance + _LEAST_SKILL * (1 - chance)
 
     def likelihoods(self, vector: Floats, fold: int = ALL_FOLDS) -> Floats:
@@ -60,32 +60,38 @@ class Head:
         weighted = likelihoods * self.counts
         return np.asarray(weighted / weighted.sum(axis=-1, keepdims=True), np.float32)
 
-    def places(self, codes: Ints) -> Ints:
-        """Return each code's class, or -1. One that was not learned is `RARE`, if that was."""
-        places = np.searchsorted(self.codes, codes).clip(max=len(self.codes) - 1)
-        return np.where(self.codes[places] == codes, places, 0 if self.codes[0] == RARE else -1)
+    @property
+    def no_class(self) -> int:
+        """The number after the last class's."""
+        return len(self.counts)
+
+    def classes(self, codes: Ints) -> Ints:
+        """Return each value's class. A rare one gets the pooled class, or else `no_class`."""
+        return _classes(self.codes, codes)
 
 
 def fit(vectors: Floats, emphasis: Floats, codes: Ints, patients: Ints, folds: Ints) -> Head | None:
     """Return a head, or None if fewer than two classes have enough patients."""
     from scipy.linalg import solve
 
-    codes = _with_rare_ones_joined(codes, patients)
-    classes, counts = sampling.patients_in(patients, codes)
-    classes, counts = classes[counts >= LEAST_PATIENTS], counts[counts >= LEAST_PATIENTS]
-    if len(classes) < 2:
+    if not len(learned := _common_values(codes, patients)):
         return None
-    kept = np.isin(codes, classes)
-    vectors, codes, patients, folds = vectors[kept], codes[kept], patients[kept], folds[kept]
-    truth = (codes[:, None] == classes).astype(np.float32)
-    weights = sampling.weights(patients, codes)
+    classes = _classes(learned, codes)
+    _, counts = sampling.patients_in(patients, classes)
+    counts = counts[counts >= LEAST_PATIENTS]  # even pooled, the rare values may have too few
+    if len(counts) < 2:
+        return None
+    kept = classes < len(counts)
+    vectors, classes, patients, folds = vectors[kept], classes[kept], patients[kept], folds[kept]
+    truth = np.eye(len(counts), dtype=np.float32)[classes]
+    weights = sampling.weights(patients, classes)
 
     known = weights[:, None] * ~np.isnan(vectors)
     mean = (known * np.nan_to_num(vectors)).sum(axis=0) / (known.sum(axis=0) + 1e-12)
     centred = np.nan_to_num(vectors - mean)
     spread = np.sqrt(weights @ centred**2)
     scale = np.where(spread > 1e-5, emphasis / np.linalg.norm(emphasis) / (spread + 1e-12), 0)
-    inputs = np.c_[centred * scale, np.ones(len(codes), np.float32)]
+    inputs = np.c_[centred * scale, np.ones(len(classes), np.float32)]
     kernel = inputs @ inputs.T
 
     models, held_out = [], np.zeros_like(truth)
@@ -93,45 +99,51 @@ def fit(vectors: Floats, emphasis: Floats, codes: Ints, patients: Ints, folds: I
         seen = folds != fold
         if not seen.any():
             return None
-        damping = np.diag(_RIDGE / sampling.weights(patients[seen], codes[seen]))
+        damping = np.diag(_RIDGE / sampling.weights(patients[seen], classes[seen]))
         duals = solve(kernel[np.ix_(seen, seen)] + damping, truth[seen], assume_a="pos")
         models.append(inputs[seen].T @ duals)
         held_out[~seen] = inputs[~seen] @ models[-1]
-    sharpness, biases = _calibration(held_out, truth, weights, counts)
-    folded_in = (sharpness * np.r_[scale, 1][:, None] * np.array(models)).astype(np.float32)
+    inverse_temperature, biases = _calibration(held_out, truth, weights, counts)
+    folded_in = (inverse_temperature * np.r_[scale, 1][:, None] * np.array(models)).astype(
+        np.float32
+    )
     folded_in[:, -1] += biases
-    accuracy = float(weights @ (classes[held_out.argmax(axis=1)] == codes))
-    return Head(classes, counts, mean.astype(np.float32), folded_in, accuracy)
+    accuracy = float(weights @ (held_out.argmax(axis=1) == classes))
+    return Head(learned, counts, mean.astype(np.float32), folded_in, accuracy)
 
 
-def _with_rare_ones_joined(codes: Ints, patients: Ints) -> Ints:
-    classes, counts = sampling.patients_in(patients, codes)
+def _common_values(codes: Ints, patients: Ints) -> Ints:
+    values, counts = sampling.patients_in(patients, codes)
     commonest = np.argsort(-counts, kind="stable")[:_MOST_CLASSES]
-    learned = classes[commonest[counts[commonest] >= LEAST_PATIENTS]]
-    return np.where(np.isin(codes, learned), codes, RARE)
+    return np.sort(values[commonest[counts[commonest] >= LEAST_PATIENTS]])
+
+
+def _classes(learned: Ints, codes: Ints) -> Ints:
+    places = np.searchsorted(learned, codes).clip(max=len(learned) - 1)
+    return np.where(learned[places] == codes, places, len(learned))
 
 
 def _calibration(
     scores: Floats, truth: Floats, weights: Floats, counts: Ints
 ) -> tuple[float, Floats]:
-    """Return the factor and the biases that make the softmax of held-out scores most likely.
+    """Return the inverse temperature and the biases that best fit the held-out scores.
 
     The biases undo ridge regression's leaning to the classes with more images. The targets are
     softened as in Platt (1999): a few patients without an error are no proof.
     """
     from scipy.optimize import minimize
 
-    doubt = 1 / (truth @ counts + 2)[:, None] / 2
-    targets = truth * (1 - doubt) + doubt / len(counts)
+    smoothing = 1 / (truth @ counts + 2)[:, None] / 2
+    targets = truth * (1 - smoothing) + smoothing / len(counts)
 
-    def loss_and_slopes(values: Floats) -> tuple[float, Floats]:
-        chances = _softmax(scores * values[0] + values[1:])
-        errors = weights[:, None] * (chances - targets)
-        loss = -weights @ (targets * np.log(chances + 1e-12)).sum(axis=1)
+    def loss_and_gradient(values: Floats) -> tuple[float, Floats]:
+        probabilities = _softmax(scores * values[0] + values[1:])
+        errors = weights[:, None] * (probabilities - targets)
+        loss = -weights @ (targets * np.log(probabilities + 1e-12)).sum(axis=1)
         return float(loss), np.r_[np.sum(errors * scores), errors.sum(axis=0)]
 
-    start, bounds = np.r_[5.0, 0 * counts], [_SHARPNESSES, *[(None, None)] * len(counts)]
-    best = minimize(loss_and_slopes, start, jac=True, bounds=bounds).x
+    start, bounds = np.r_[5.0, 0 * counts], [_INVERSE_TEMPERATURES, *[(None, None)] * len(counts)]
+    best = minimize(loss_and_gradient, start, jac=True, bounds=bounds).x
     return float(best[0]), best[1:].astype(np.float32)
 
 

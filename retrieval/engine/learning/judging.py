@@ -8,55 +8,55 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from retrieval.engine.label_table import TYPE, UNKNOWN, LabelTable
 from retrieval.engine.learning import looks
 from retrieval.engine.learning.heads import ALL_FOLDS, Head
 from retrieval.engine.learning.knowledge import TYPE_TOPIC, Knowledge, Topic
-from retrieval.engine.learning.labels import BLANK, TYPE, WITHIN_TYPE
+from retrieval.engine.ranking import NO_FEEDBACK, Feedback
 from retrieval.engine.types import Floats, Ints, Mask
 
 #: What a distance by look counts for, where 1 is being sure that a label differs.
-_LOOK = 0.5
+_LOOK_WEIGHT = 0.5
 #: The lesion's share of the look, where it was found and where it was marked.
 _FOUND_SHARE, _MARKED_SHARE = 0.3, 0.7
-#: A head has no say at this many times its type's reach.
-_OUT_OF_REACH = 1.5
-#: Feedback: what a liked case adds to its class, and what a disliked one leaves of it.
-_LIKED, _DISLIKED, _LEAST_HOPE = 2.0, 0.4, 0.01
-#: How far a case must stand out (see `looks.standing_out`) to be shown, and to be the query.
-_JUST_LIKE, _COPY = 0.75, 0.6
+#: A head's weight falls from 1 at the novelty threshold to 0 at this many times it.
+_MOST_NOVELTY = 1.5
+#: Feedback: what a liked case adds to its class's score, and what a disliked one leaves of it.
+_LIKED, _DISLIKED, _LEAST_SCORE = 2.0, 0.4, 0.01
+#: Keeps promoted cases in their order by look, without letting any other case between them.
+_TIE_BREAK = 1e-3
 _ANY_DISTANCE = 2.0  # no cosine distance is greater
-NO_ROWS = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
 class Gallery:
     """The archive, by image row."""
 
-    #: Returns a look (see `evidence`) of every image, and which images have it.
+    #: Returns a look (see `image_features`) of every image, and which images have it.
     looks: Callable[[str], tuple[looks.Looks, Mask]]
     #: The images that the archive holds now, whether candidates or not.
     rows: Ints
     cases: Ints
-    #: The distinct (K, 4) rows of labels, and which of them each image has.
-    kinds: Ints
+    #: The distinct combinations of labels, and which of them each image has.
+    kinds: LabelTable
     kind: Ints
-
-    @cached_property
-    def described(self) -> Mask:
-        """The kinds that have any label."""
-        return np.asarray((self.kinds != BLANK).any(axis=1))
 
     def least(self, distances: Floats, rows: Ints) -> Floats:
         """Return each kind's least distance among the rows; infinity if it has none."""
         from retrieval.engine.learning._scan import least_of_each
 
-        return np.asarray(least_of_each(distances, rows, self.kind, len(self.kinds)))
+        return np.asarray(least_of_each(distances, rows, self.kind, len(self.kinds[TYPE])))
 
 
-class Belief(NamedTuple):
+class Prediction(NamedTuple):
     head: Head
     likelihoods: Floats
-    say: float
+    #: How far to trust it: 1 for a query like the head's examples, down to 0.
+    weight: float
+
+    @property
+    def probabilities(self) -> Floats:
+        return self.head.probabilities(self.likelihoods)
 
 
 @dataclass
@@ -78,7 +78,7 @@ class Judgement:
     def original(self) -> int | None:
         """The archive's image that the query seems to be a copy or a neighbouring slice of."""
         rows = self.gallery.rows
-        copies = looks.standing_out(self.by_look[rows], self.gallery.cases[rows], _COPY)
+        copies = looks.standing_out(self.by_look[rows], self.gallery.cases[rows], looks.COPY)
         return int(rows[copies[0]]) if len(copies) else None
 
     @cached_property
@@ -87,125 +87,137 @@ class Judgement:
         return self.gallery.least(self.by_look[self.gallery.rows], self.gallery.rows)
 
     @cached_property
-    def remoteness(self) -> Floats:
-        """`nearest`, where 1 is as far as a new patient of that type is likely to be."""
-        reaches = self.knowledge.reaches
-        widest = max(reaches.values(), default=_ANY_DISTANCE)
-        types = self.gallery.kinds[:, TYPE].tolist()
-        limits = np.array([reaches.get(type, widest) for type in types])
-        return np.asarray(self.nearest / (limits + 1e-6), np.float32)
+    def novelty(self) -> Floats:
+        """`nearest`, in units of the novelty threshold of each kind's type."""
+        thresholds = self.knowledge.novelty_thresholds
+        widest = max(thresholds.values(), default=_ANY_DISTANCE)
+        limits = [thresholds.get(type, widest) for type in self.gallery.kinds[TYPE].tolist()]
+        return np.asarray(self.nearest / (np.array(limits) + 1e-6), np.float32)
 
     @property
     def is_unfamiliar(self) -> bool:
-        return bool((self.remoteness > 1).all())
+        return bool((self.novelty > 1).all())
 
     def type_among(self, kinds: Mask) -> int:
         """Return the query's likeliest type, of those that the marked kinds have."""
-        if (self.remoteness[kinds & self.gallery.described] <= 1).any():
-            kinds = kinds & self.gallery.described
-        types, doubt = self.gallery.kinds[kinds, TYPE], np.zeros(1, np.float32)
-        if (belief := self._type_belief) is not None:
-            doubt = _disagreement(belief.head.places(types), belief.likelihoods)
-        return int(types[np.argmin(doubt + _LOOK * self.nearest[kinds])])
+        labelled = kinds & self.gallery.kinds.any_known
+        if (self.novelty[labelled] <= 1).any():
+            kinds = labelled
+        types, penalties = self.gallery.kinds[TYPE][kinds], np.zeros(1, np.float32)
+        if prediction := self._type_prediction:
+            penalties = _shortfall(prediction.head.classes(types), prediction.likelihoods)
+        return int(types[np.argmin(penalties + _LOOK_WEIGHT * self.nearest[kinds])])
 
-    def belief(self, type: int, level: int) -> Belief | None:
-        if (topic := self.knowledge.topic(type, level, regional=self.regional)) is None:
-            return None
-        return Belief(self.knowledge.heads[topic], self._likelihoods(topic), self.say(type, level))
+    def prediction(self, type: int, label: str) -> Prediction | None:
+        topic = self.knowledge.topic(type, label, regional=self.regional)
+        return self._predicted(topic, self.weight(type, label)) if topic else None
 
-    def say(self, type: int, level: int) -> float:
+    def weight(self, type: int, label: str) -> float:
         """Return 1 if the query is like the images that have a label, falling to 0 if not."""
         kinds = self.gallery.kinds
-        taught = (kinds[:, TYPE] == type) & (kinds[:, level] != BLANK)
-        least = self.remoteness[taught].min(initial=_OUT_OF_REACH)
-        return float(np.interp(least, [1, _OUT_OF_REACH], [1, 0]))
+        labelled = (kinds[TYPE] == type) & (kinds[label] != UNKNOWN)
+        least = self.novelty[labelled].min(initial=_MOST_NOVELTY)
+        return float(np.interp(least, [1, _MOST_NOVELTY], [1, 0]))
 
-    def distances(
-        self, rows: Ints, liked: Ints = NO_ROWS, disliked: Ints = NO_ROWS
-    ) -> tuple[Floats, Floats]:
+    def distances(self, rows: Ints, feedback: Feedback = NO_FEEDBACK) -> tuple[Floats, Floats]:
         """Return the distance to each of some images, in all and by look alone."""
         kind = self.gallery.kind[rows]
-        present = np.bincount(kind, minlength=len(self.gallery.kinds)) > 0
+        present = np.bincount(kind, minlength=len(self.nearest)) > 0
         type = self.type_among(present)
-        plain = look = self.looks_like("look", rows, liked, disliked)
-        finds = any(topic.clue == "lesion" and topic.type == type for topic in self.knowledge.heads)
-        if self.regional:
-            close = self.looks_like("region_look", rows, liked, disliked)
-            plain = look = look + _MARKED_SHARE * (close - look)
-        elif finds:
-            close = self.looks_like("lesion_look", rows, liked, disliked)
-            # While the archive is being pooled again, some images have no lesion's look.
-            look = np.where(np.isnan(close), look, look + _FOUND_SHARE * (close - look))
-        penalties = self._penalties(type, present, liked, disliked)
-        found = _LOOK * look + penalties[kind]
-        # Whatever the heads believe, a case that looks just like the query comes straight after
-        # their first choice, and a copy of it before.
-        cases = self.gallery.cases[rows]
-        if len(alike := looks.standing_out(plain, cases, _JUST_LIKE)):
-            found[alike] = np.minimum(found[alike], found.min() + _LOOK * plain[alike] / 1000)
-            copies = looks.standing_out(plain, cases, _COPY)
-            found[copies] = _LOOK * np.minimum(plain[copies], look[copies])
-        return found, look
+        as_given = self.with_marked_region(self.looks_like("look", rows, feedback), rows, feedback)
+        look = self.with_found_lesion(as_given, type, rows, feedback)
+        total = _LOOK_WEIGHT * look + self.label_penalties(type, present, feedback)[kind]
+        return self.with_lookalikes_promoted(total, as_given, look, rows), look
 
-    def looks_like(self, name: str, rows: Ints, liked: Ints, disliked: Ints) -> Floats:
+    def looks_like(self, name: str, rows: Ints, feedback: Feedback = NO_FEEDBACK) -> Floats:
         """Return distances by one look, or NaN for the images that lack it."""
         matrix, present = self.gallery.looks(name)
-        query = self.vector(name)
-        liked, disliked = liked[present[liked]], disliked[present[disliked]]
         if not present.any():
             return np.full(len(rows), np.nan, np.float32)
-        if len(liked) or len(disliked):
-            query = looks.moved(query, matrix[liked], matrix[disliked])
-        elif name == "look" and "by_look" in vars(self):
+        feedback = feedback.among(present)
+        if name == "look" and not feedback:
             return self.by_look[rows]
-        return np.where(present[rows], looks.distances(query, matrix, rows), np.float32(np.nan))
+        found = looks.distances(looks.moved(self.vector(name), matrix, feedback), matrix, rows)
+        return np.where(present[rows], found, np.float32(np.nan))
 
-    def _penalties(self, type: int, present: Mask, liked: Ints, disliked: Ints) -> Floats:
+    def with_marked_region(self, look: Floats, rows: Ints, feedback: Feedback) -> Floats:
+        """Blend in the look of the lesion that the user drew round."""
+        if not self.regional:
+            return look
+        return look + _MARKED_SHARE * (self.looks_like("region_look", rows, feedback) - look)
+
+    def with_found_lesion(self, look: Floats, type: int, rows: Ints, feedback: Feedback) -> Floats:
+        """Where nothing was drawn, blend in the look of the lesion that the finder sees."""
+        topics = self.knowledge.heads
+        if self.regional or not any(t.clue == "lesion" and t.type == type for t in topics):
+            return look
+        close = self.looks_like("lesion_look", rows, feedback)
+        # While the archive is being pooled again, some images have no lesion's look.
+        return np.where(np.isnan(close), look, look + _FOUND_SHARE * (close - look))
+
+    def label_penalties(self, type: int, present: Mask, feedback: Feedback) -> Floats:
         """Return, for each kind, how much less likely its labels are than the likeliest."""
         kinds = self.gallery.kinds
-        of_type = kinds[:, TYPE] == type
-
-        def by(belief: Belief, places: Ints) -> Floats:
-            def count(kinds: Ints | Mask) -> Ints:
-                return np.bincount(places[kinds] + 1, minlength=len(belief.head.codes) + 1)[1:]
-
-            likes, dislikes = count(self.gallery.kind[liked]), count(self.gallery.kind[disliked])
-            hopes = (belief.likelihoods + _LEAST_HOPE) * _DISLIKED**dislikes + _LIKED * likes
-            hopes *= count(present) > 0
-            return _disagreement(places, hopes / (hopes.sum() + 1e-12)) * np.float32(belief.say)
-
-        penalties = np.zeros(len(kinds), np.float32)
-        for level in WITHIN_TYPE:
-            if (belief := self.belief(type, level)) and belief.head.helps_ranking:
-                labelled = of_type & (kinds[:, level] != BLANK)
-                penalties += by(belief, np.where(labelled, belief.head.places(kinds[:, level]), -1))
+        of_type = kinds[TYPE] == type
+        penalties = np.zeros(len(of_type), np.float32)
+        for label in kinds.within_type:
+            if (prediction := self.prediction(type, label)) and prediction.head.helps_ranking:
+                head, labelled = prediction.head, of_type & (kinds[label] != UNKNOWN)
+                classes = np.where(labelled, head.classes(kinds[label]), head.no_class)
+                penalties += self._penalties(prediction, classes, present, feedback)
         # Another type must not come out ahead for having no labels to be judged by.
         penalties[~of_type] = penalties[of_type & present].max()
-        if belief := self._type_belief:
-            penalties += by(belief, belief.head.places(kinds[:, TYPE]))
+        if prediction := self._type_prediction:
+            classes = prediction.head.classes(kinds[TYPE])
+            penalties += self._penalties(prediction, classes, present, feedback)
         return penalties
 
+    def with_lookalikes_promoted(
+        self, total: Floats, as_given: Floats, look: Floats, rows: Ints
+    ) -> Floats:
+        """Keep a case of a rare disease from being buried by heads that never learned it.
+
+        One that looks just like the query comes straight after the heads' first choice, and a
+        copy of the query before it.
+        """
+        cases = self.gallery.cases[rows]
+        if len(alike := looks.standing_out(as_given, cases, looks.JUST_LIKE)):
+            second = total.min() + _TIE_BREAK * _LOOK_WEIGHT * as_given[alike]
+            total[alike] = np.minimum(total[alike], second)
+            copies = looks.standing_out(as_given, cases, looks.COPY)
+            total[copies] = _LOOK_WEIGHT * np.minimum(as_given[copies], look[copies])
+        return total
+
+    def _penalties(
+        self, prediction: Prediction, classes: Ints, present: Mask, feedback: Feedback
+    ) -> Floats:
+        """Return one head's penalty for each kind, given the kinds' classes."""
+
+        def count(kinds: Ints | Mask) -> Ints:
+            return np.bincount(classes[kinds], minlength=prediction.head.no_class + 1)[:-1]
+
+        likes, dislikes = (count(self.gallery.kind[rows]) for rows in feedback)
+        scores = (prediction.likelihoods + _LEAST_SCORE) * _DISLIKED**dislikes + _LIKED * likes
+        scores *= count(present) > 0
+        return _shortfall(classes, scores / (scores.sum() + 1e-12)) * np.float32(prediction.weight)
+
     @cached_property
-    def _type_belief(self) -> Belief | None:
+    def _type_prediction(self) -> Prediction | None:
         """None for a query that looks like no type that the head has learned."""
-        head = self.knowledge.heads.get(TYPE_TOPIC)
+        head, kinds = self.knowledge.heads.get(TYPE_TOPIC), self.gallery.kinds
         if head is None or not head.helps_ranking:
             return None
-        kind = np.argmin(np.where(self.gallery.described, self.nearest, np.inf))
-        if (
-            self.gallery.kinds[kind, TYPE] not in head.codes
-            or self.remoteness[kind] > _OUT_OF_REACH
-        ):
-            return None
-        return Belief(head, self._likelihoods(TYPE_TOPIC), 1)
+        kind = np.argmin(np.where(kinds.any_known, self.nearest, np.inf))
+        is_known = kinds[TYPE][kind] in head.codes and self.novelty[kind] <= _MOST_NOVELTY
+        return self._predicted(TYPE_TOPIC, 1) if is_known else None
 
-    def _likelihoods(self, topic: Topic) -> Floats:
-        vector = np.hstack([self.vector(name) for name in topic.names], dtype=np.float32)
-        return self.knowledge.heads[topic].likelihoods(vector, self.fold)
+    def _predicted(self, topic: Topic, weight: float) -> Prediction:
+        head = self.knowledge.heads[topic]
+        return Prediction(head, head.likelihoods(topic.inputs(self.vector), self.fold), weight)
 
 
-def _disagreement(places: Ints, likelihoods: Floats) -> Floats:
-    """A blank, at place -1, is as likely to agree as a class picked at random."""
+def _shortfall(classes: Ints, likelihoods: Floats) -> Floats:
+    """Return how far each class falls short of the likeliest. `no_class` counts as average."""
     possible = likelihoods[likelihoods > 0]
-    with_blank = np.r_[likelihoods, possible.mean() if len(possible) else 0]
-    return np.asarray(likelihoods.max() - with_blank[places], np.float32)
+    with_no_class = np.r_[likelihoods, possible.mean() if len(possible) else 0]
+    return np.asarray(likelihoods.max() - with_no_class[classes], np.float32)

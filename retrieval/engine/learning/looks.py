@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from retrieval.engine import ranking
 from retrieval.engine.embedding import View
+from retrieval.engine.ranking import DISLIKE_WEIGHT, Feedback
 from retrieval.engine.types import Floats, Ints
 
 #: Unit vectors in 8 bits.
@@ -15,8 +16,8 @@ Looks: TypeAlias = NDArray[np.int8]
 _BANDS, _FALL_OFF = 4, 1.5
 _TURN = 97  # channels; any shift that is far from a multiple of the width would do
 _LENGTH = 400
-#: How hard "not like this" pushes, against a pull of 1 from the query and from each liked image.
-_DISLIKE = 0.5
+#: How far a case must stand out (see `standing_out`) to be just like a query, and to be a copy.
+JUST_LIKE, COPY = 0.75, 0.6
 _CROWD = 4
 
 
@@ -52,16 +53,21 @@ def distances(query: Looks, matrix: Looks, rows: Ints | None = None) -> Floats:
     return np.asarray(squared_distances(query.astype(np.int16), matrix, chosen, scale))
 
 
-def moved(query: Looks, liked: Looks, disliked: Looks) -> Looks:
+def moved(query: Looks, matrix: Looks, feedback: Feedback) -> Looks:
     """Move a query towards the liked rows and away from the disliked ones (Rocchio, 1971)."""
-    centre = np.vstack([query, liked]).mean(axis=0)
-    if len(disliked):
-        centre += _DISLIKE * (centre - disliked.mean(axis=0))
+    if not feedback:
+        return query
+    centre = np.vstack([query, matrix[feedback.liked]]).mean(axis=0)
+    if len(feedback.disliked):
+        centre += DISLIKE_WEIGHT * (centre - matrix[feedback.disliked].mean(axis=0))
     return _in_8_bits(centre)
 
 
 def standing_out(found: Floats, cases: Ints, share: float) -> Ints:
-    """Return the best image of each case within a `share` of the distance to the fourth case."""
+    """Return the best image of each case that is far nearer than the crowd.
+
+    Its distance must be under a `share` of that to the fourth-nearest case.
+    """
     nearest = ranking.top_cases([found], cases, _CROWD)
     return nearest.positions.compress(nearest.scores < share * nearest.scores.max(initial=0))
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from retrieval.engine.types import Floats, Ints
 
+FOLDS = 5
+
 
 def turns(groups: Ints) -> Ints:
     """Return how many earlier entries each one shares its group with."""
@@ -18,6 +20,16 @@ def balanced(patients: Ints, classes: Ints, limit: int) -> Ints:
     for groups in (patients, classes):
         order = order[np.argsort(turns(groups[order]), kind="stable")]
     return np.sort(order[:limit])
+
+
+def folds(patients: Ints, classes: Ints) -> Ints:
+    """Return each image's fold. Patients are dealt out class by class, the same way every time."""
+    _, firsts, patient = np.unique(patients, return_index=True, return_inverse=True)
+    shuffled = np.random.default_rng(0).permutation(np.sort(firsts))
+    dealt = shuffled[np.argsort(classes[shuffled], kind="stable")]
+    fold = np.empty(len(dealt), np.int64)
+    fold[patient[dealt]] = np.arange(len(dealt)) % FOLDS
+    return fold[patient]
 
 
 def weights(patients: Ints, classes: Ints) -> Floats:

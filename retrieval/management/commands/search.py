@@ -19,7 +19,7 @@ from retrieval.engine.errors import Refusal
 from retrieval.engine.types import Outlines
 from retrieval.index import indexing
 from retrieval.index.probe import Probe
-from retrieval.learning.ranking import finish_first_fit
+from retrieval.learning.training import finish_first_fit
 from retrieval.models import Pathology
 from retrieval.search import methods, report, service
 from retrieval.search.strainers import Strainers

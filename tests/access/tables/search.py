@@ -1,7 +1,7 @@
 from tests.access.rules import AUTHOR_OR_CURATOR, SIGNED_IN, STAFF, STUDENT, Rule
 
 RULES = [
-    Rule("search", "home upload progress", SIGNED_IN),
+    Rule("search", "home progress", SIGNED_IN),
     Rule("search", "home", SIGNED_IN, data={"image": "image"}),
     Rule("search", "home", STAFF, data={"image": "set_image"}),
     Rule("search", "home", AUTHOR_OR_CURATOR, data={"image": "draft_image"}),

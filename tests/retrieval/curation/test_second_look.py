@@ -1,31 +1,37 @@
-import numpy as np
 import pytest
 from django.urls import reverse
 
-from retrieval import index
 from retrieval.archive import cases
 from retrieval.curation import second_look
-from retrieval.index.matrices import Vectors
-from retrieval.learning import training
+from retrieval.index.columns import PATHOLOGIES
+from retrieval.learning import fits, training
 from tests.support.archive import index_all, make_case
 
 PAGE = reverse("curation:second_look")
-BENIGN, MALIGNANT = 0, 1
+BENIGN, MALIGNANT = map(PATHOLOGIES.index, ["benign", "malignant"])
 
 
-def judged(odds_of_benign):
-    """Judge with given probabilities, among cases that all look the same."""
-    catalogue = index.current()
-    count = len(catalogue.images.id)
-    vectors = Vectors(np.zeros((count, 384), np.int8), np.ones(count, bool))
-    held_out = {
-        case.pk: {"pathology": {BENIGN: p, MALIGNANT: 1 - p}} for case, p in odds_of_benign.items()
-    }
-    return second_look.judge(catalogue, vectors, held_out)
+@pytest.fixture
+def judged(tiny_model, monkeypatch):
+    """Judge with given probabilities that cases are benign."""
+
+    def judge(odds):
+        given = {case.pk: {"pathology": {BENIGN: p, MALIGNANT: 1 - p}} for case, p in odds.items()}
+        monkeypatch.setattr(fits, "held_out", lambda: given)
+        index_all()
+        return second_look.queue()
+
+    return judge
 
 
-@pytest.mark.django_db
-def test_the_model_and_other_patients_of_the_type_must_contradict_a_label():
+def test_a_label_confirmed_in_release_0_1_0_still_stands(db, judged):
+    odd, *_ = [make_case(pathology=each) for each in ("benign", "malignant", "malignant")]
+    assert len(judged({odd: 0.1})) == 1
+    odd.confirmed_labels.create(field="pathology", label=0)
+    assert judged({odd: 0.1}) == []
+
+
+def test_the_model_and_other_patients_of_the_type_must_contradict_a_label(db, judged):
     odd, same_patient = (make_case(pathology="benign", patient="one") for _ in range(2))
     usual, *_ = [make_case(pathology="malignant") for _ in range(3)]
     make_case("chest", pathology="benign")

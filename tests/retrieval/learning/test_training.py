@@ -1,18 +1,20 @@
 """Keeping the fit and the finder in step with the archive."""
 
+from uuid import uuid4
+
 import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
+from retrieval import index
 from retrieval.archive import cases, erasure, features
 from retrieval.archive import images as store
 from retrieval.engine import embedding
 from retrieval.engine.embedding import runtime
 from retrieval.engine.errors import Refusal
-from retrieval.engine.learning import knowledge
+from retrieval.engine.learning import finder, knowledge
 from retrieval.index.probe import Probe
-from retrieval.learning import features as learned
-from retrieval.learning import fits, ranking, receivers, training
+from retrieval.learning import finders, fits, training, vectors
 from retrieval.models import Image, Job, State, Vector
 from retrieval.models.fits import Fit, LesionFinder
 from retrieval.search import service
@@ -61,8 +63,32 @@ def test_a_finder_waits_for_enough_outlines_and_is_seldom_replaced():
     publish(1, state=State.DRAFT)
     publish(1)
     assert LesionFinder.objects.get() == Fit.objects.get().finder != first
-    assert not features.lacking(Image.objects.searched(), learned.standard())
+    assert not features.lacking(Image.objects.searched(), vectors.standard())
     assert Vector.objects.filter(descriptor="lesion").count() == 17
+
+
+def test_only_a_normal_case_teaches_the_finder_that_there_is_no_lesion(monkeypatch):
+    for _ in range(8):
+        make_case("chest")
+    for diagnosis in ("pneumonia", "", "normal pressure hydrocephalus", "normal chest"):
+        make_case("chest", "normal", diagnosis=diagnosis)
+    taught, train = [], finder.train
+    monkeypatch.setattr(finder, "train", lambda *given: taught.extend(given[1]) or train(*given))
+    training.refit()
+    assert [bool(outlines) for outlines in taught] == [True] * 8 + [False]
+
+
+def test_what_an_earlier_release_learned_is_replaced_unread():
+    first, *_ = publish(8)
+    for learned in (Fit, LesionFinder):
+        learned.objects.update(version=finders.model_version(), data=b"", token=uuid4())
+    index.forget()
+    assert len(search_from(first).hits) == 7
+    training.fetch_model_on_first_use()
+    index_all()
+    assert Fit.objects.get().finder == LesionFinder.objects.get()
+    assert len(fits.current().knowledge.folds) == 8
+    assert Vector.objects.filter(descriptor="lesion").count() == 8
 
 
 def test_a_finder_goes_with_the_cases_that_taught_it():
@@ -104,7 +130,7 @@ def test_another_model_gets_vectors_and_a_fit_of_its_own(monkeypatch, tmp_path):
     first, *_ = publish(3)
     monkeypatch.setenv("LOOKALIKE_MODEL", str(write_model(tmp_path, width=64, depth=3)))
     assert search_from(first).pending == 2
-    ranking.finish_first_fit(lambda done, total: None)
+    training.finish_first_fit(lambda done, total: None)
     assert len(search_from(first).hits) == 2
     assert Fit.objects.get().version.endswith(embedding.identity())
 
@@ -133,7 +159,7 @@ def test_being_offline_is_a_warning_at_first_use(monkeypatch, caplog):
         raise Refusal("It could not be downloaded.")
 
     monkeypatch.setattr(embedding, "fetch", offline)
-    receivers.fetch_on_first_use()
+    training.fetch_model_on_first_use()
     assert "classical descriptors" in caplog.text
 
 

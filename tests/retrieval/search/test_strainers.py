@@ -8,7 +8,7 @@ from retrieval import index
 from retrieval.archive import vocabulary
 from retrieval.engine.errors import Refusal
 from retrieval.models import Diagnosis
-from retrieval.search import expression, service
+from retrieval.search import expression, service, tokens
 from retrieval.search.strainers import Strainers
 from tests.support.archive import make_case
 
@@ -85,7 +85,7 @@ def test_a_typed_query(where, expected):
     ],
 )
 def test_a_mistake_is_pointed_at(where, problem, before):
-    with pytest.raises(expression.Mistake, match=problem) as mistake:
+    with pytest.raises(tokens.Mistake, match=problem) as mistake:
         found(where=where)
     assert mistake.value.before == before
 
@@ -129,11 +129,8 @@ def test_any_text_parses_or_is_refused_and_never_matches_with_its_negation():
     def check(text):
         with contextlib.suppress(Refusal):
             for _, part in expression.parse(text, catalogue).parts:
-                holds, fails, may_hold = (
-                    part.cases(catalogue, holds=wanted, unlabelled=doubt)
-                    for wanted, doubt in [(True, False), (False, False), (True, True)]
-                )
-                assert not (holds & fails).any()
-                assert not (holds & ~may_hold).any()
+                assert not (part.holds & part.may_fail).any()
+                assert not (part.fails & part.may_hold).any()
+                assert not (part.holds & ~part.may_hold).any()
 
     check()

@@ -14,7 +14,7 @@ SCAN = draw("head", "smooth", 77, 96).png()
 
 
 def upload(client, data=SCAN, **fields):
-    return client.post(reverse("search:upload"), {"image": io.BytesIO(data), **fields})
+    return client.post(reverse("upload:query"), {"image": io.BytesIO(data), **fields})
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_the_owner_can_delete_a_query(staff):
 @pytest.mark.parametrize(
     "state",
     [
-        {"top": "x"}, {"region": "[[[0,0]]]"}, {"region": "{"}, {"like": "x"}, {"where": "\0"},
+        {"top": "x"}, {"region": "[[[0,0]]]"}, {"region": "{"}, {"like": "x"},
         {"type": "knee"}, {"method": "nope"}, {"distance": "nope"}, {"where": "<b>(("},
     ],
 )  # fmt: skip

@@ -13,10 +13,10 @@ from retrieval.archive import images as store
 from retrieval.archive import patients
 from retrieval.engine.imaging import to_png
 from retrieval.intake import assembly, jobs
+from retrieval.learning.inference import Recognition
 from retrieval.models import Case, Image, ImageType, State
 from retrieval.models.uploads import Receipt
 from retrieval.search import service
-from retrieval.search.results import Reading
 from tests.support.archive import make_case, make_user
 from tests.support.dicom import RAMP, dicom, series, zipped
 from tests.support.uploading import finish, send, upload, with_text
@@ -54,7 +54,7 @@ def test_a_study_becomes_one_prefilled_draft_in_order(staff, teacher):
 
 def test_a_picture_is_prefilled_from_what_it_looks_like(staff, monkeypatch):
     make_case("breast")
-    reading = Reading(type=ImageType.objects.named("mammogram"))
+    reading = Recognition(type=ImageType.objects.named("mammogram"))
     monkeypatch.setattr(service, "read", lambda probe, user: reading)
     upload(staff, PICTURES[0])
     case = Case.objects.get(state=State.DRAFT)

@@ -29,7 +29,7 @@ def agreements(client, image):
 def test_nothing_is_revealed_before_the_commitment(client, archive, student):
     client.force_login(student)
     file = SimpleUploadedFile("scan.png", draw("head", "smooth", 9, 96).png())
-    page = client.post(reverse("search:upload"), {"image": file}, follow=True)
+    page = client.post(reverse("upload:query"), {"image": file}, follow=True)
     image = student.images.get()
 
     assert page.request["PATH_INFO"] == address("commit", image)

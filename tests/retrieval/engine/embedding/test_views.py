@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from retrieval.demo.phantoms import draw
 from retrieval.engine import embedding, regions
 from retrieval.engine.learning import looks
-from retrieval.engine.learning.evidence import SHAPE_MEASURES, Sight
+from retrieval.engine.learning.image_features import SHAPE_MEASURES, ImageFeatures
 
 NOISE = np.random.default_rng(0).integers(0, 256, (100, 200), np.uint8)
 
@@ -53,7 +53,7 @@ def test_a_kept_view_is_the_same_view(tiny_model):
 @given(st.integers(1, 600), st.integers(1, 600), st.integers(1, 256), st.floats(1e-4, 0.5))
 def test_any_image_and_region_give_finite_vectors(tiny_model, height, width, shades, side):
     picture = np.random.default_rng(0).integers(0, shades, (height, width), np.uint8)
-    sight = Sight(picture, [[*regions.box(0.5, 0.5, side, side), [0.5, 0.5]]])
+    sight = ImageFeatures(picture, [[*regions.box(0.5, 0.5, side, side), [0.5, 0.5]]])
     assert np.linalg.norm(sight.embedding) == pytest.approx(1, abs=1e-4)
     assert np.isfinite(sight.stored("region")[:-SHAPE_MEASURES]).all()
     assert not np.isinf(sight.stored("region")).any()
@@ -61,7 +61,7 @@ def test_any_image_and_region_give_finite_vectors(tiny_model, height, width, sha
 
 def test_a_box_says_nothing_of_shape_and_an_outline_does(tiny_model):
     def shape(picture, outlines):
-        return Sight(picture, outlines).region[-SHAPE_MEASURES:]
+        return ImageFeatures(picture, outlines).region[-SHAPE_MEASURES:]
 
     smooth, spiky = (draw("breast", lesion, size=256) for lesion in ("smooth", "spiculated"))
     assert np.isnan(shape(smooth.pixels, [regions.box(0.2, 0.2, 0.3, 0.3)])).all()
@@ -76,7 +76,7 @@ def test_a_region_keeps_specks_that_the_whole_image_loses(real_model):
         spots = np.random.default_rng(seed).integers(1950, 2050, (specks, 2))
         for spot in spots.tolist():
             cv2.circle(picture, spot, 2, 255, -1)
-        return Sight(picture, [regions.box(0.485, 0.485, 0.03, 0.03)])
+        return ImageFeatures(picture, [regions.box(0.485, 0.485, 0.03, 0.03)])
 
     query, same_breast_clear, other_cluster = mammogram(0, 15), mammogram(0, 0), mammogram(1, 15)
 

@@ -45,7 +45,7 @@ def test_blocks_give_what_a_search_for_each_query_would(stage, lists, monkeypatc
         asking = images[query]
         passed = [
             other
-            for other in np.argsort(collection.cases, kind="stable")
+            for other in range(len(images))
             if collection.folds[other] != collection.folds[query]
             and all(getattr(images[other], name) == getattr(asking, name) for name in STAGES[stage])
         ]
@@ -74,7 +74,7 @@ def test_a_label_that_the_query_lacks_strains_nothing():
     collection = mixed_collection()
     unknown = np.flatnonzero([not image.tumour for image in collection.images])
     for block in collection.blocks(unknown, ["combination-2"]):
-        assert {collection.images[n][2:] for n in block.candidates} == set(KINDS[:4])
+        assert {collection.images[n][2:6] for n in block.candidates} == set(KINDS[:4])
 
 
 def test_classes_count_equally_in_the_macro_average_and_queries_in_the_overall():

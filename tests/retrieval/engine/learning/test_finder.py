@@ -3,7 +3,9 @@ import pytest
 
 from retrieval.engine import regions
 from retrieval.engine.embedding import View
+from retrieval.engine.label_table import LabelTable
 from retrieval.engine.learning import finder
+from retrieval.engine.learning.examples import Examples
 
 WINDOW = (0.2, 0.0, 1.0, 0.5)
 
@@ -20,7 +22,9 @@ def planted(random):
 def test_it_finds_planted_lesions_in_new_images():
     random = np.random.default_rng(0)
     views, outlines = zip(*(planted(random) for _ in range(30)), strict=True)
-    trained = finder.train(views, outlines, np.arange(30), np.zeros(30, int))
+    rows = np.arange(30)
+    examples = Examples(LabelTable(type=0 * rows), rows, outlined=rows >= 0, normal=rows < 0)
+    trained = finder.train(views, outlines, examples)
     for view, truth in (planted(random) for _ in range(10)):
         heat, peak = trained.heat(view)
         assert regions.contains(truth, *peak)
@@ -39,15 +43,16 @@ def test_the_gradient_is_that_of_the_loss(monkeypatch):
         peak = np.log(np.exp(scores[0]).sum()) - np.average(scores[0], weights=targets[0])
         return (peak + (np.logaddexp(0, scores) - targets * scores).sum() / 32) / 2
 
-    slopes = finder._gradient(network, patches, targets, random)
-    for part, slope in zip(network, slopes, strict=True):
+    gradients = finder._gradients(network, patches, targets, random)
+    for part, gradient in zip(network, gradients, strict=True):
         before = loss()
         part.flat[3] += 1e-6
-        assert (loss() - before) / 1e-6 == pytest.approx(slope.flat[3], abs=1e-4)
+        assert (loss() - before) / 1e-6 == pytest.approx(gradient.flat[3], abs=1e-4)
 
 
 def test_it_learns_from_types_with_enough_outlines_and_from_their_normals():
-    tumour, normal, other_type = [1, 1, -1, -1], [1, 0, -1, -1], [2, 1, -1, -1]
-    labels = np.array([tumour] * 9 + [normal] + [other_type] * 7)
-    outlined = np.array([True] * 8 + [False, False] + [True] * 7)
-    assert finder.examples(labels, np.arange(17), outlined).tolist() == [*range(8), 9]
+    types = np.array([1] * 10 + [2] * 8)
+    outlined = np.array([True] * 8 + [False, False] + [True] * 7 + [False])
+    normal = np.isin(np.arange(18), [9, 17])
+    examples = Examples(LabelTable(type=types), np.arange(18), outlined, normal)
+    assert finder.sample(examples).tolist() == [*range(8), 9]

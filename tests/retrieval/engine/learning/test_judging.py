@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
+from retrieval.engine.evaluation.cross_validation import calibration_error
+from retrieval.engine.label_table import UNKNOWN, LabelTable
 from retrieval.engine.learning import knowledge, looks
+from retrieval.engine.learning.examples import Examples
 from retrieval.engine.learning.judging import Gallery, Judgement
-from retrieval.engine.learning.labels import BLANK, DIAGNOSIS, kinds_of
-from retrieval.engine.learning.validation import calibration_error
+from retrieval.engine.ranking import Feedback
 
 WIDTH = 48
 
@@ -21,12 +23,13 @@ class Clouds:
         self.rows = rows = np.arange(len(diagnoses))
         self.scenes = np.array([self.scene(each) for each in diagnoses])
         self.looks = np.array([look_of(scene) for scene in self.scenes])
-        labels = np.tile([1, BLANK, BLANK, BLANK], (len(rows), 1))
-        labels[:, DIAGNOSIS] = np.where(labelled, diagnoses, BLANK)
+        codes = np.where(labelled, self.diagnoses + 1, UNKNOWN)
+        labels = LabelTable(type=np.ones_like(rows), diagnosis=codes)
+        examples = Examples(labels, rows, outlined=rows < 0, normal=rows < 0)
         vectors = {"scene": self.scenes, "look": self.looks}
-        learned = knowledge.learn(labels, rows, rows < 0, [], lambda name, at: vectors[name][at])
+        learned = knowledge.learn(examples, [], lambda name, at: vectors[name][at])
         self.knowledge = knowledge.Knowledge.from_bytes(learned.to_bytes())
-        self.gallery = Gallery(lambda _: (self.looks, rows >= 0), rows, rows, *kinds_of(labels))
+        self.gallery = Gallery(lambda _: (self.looks, rows >= 0), rows, rows, *labels.kinds())
 
     def scene(self, diagnosis):
         return self.centres[diagnosis] + self.random.normal(size=WIDTH) + 4
@@ -77,18 +80,28 @@ def test_a_rare_diagnosis_that_looks_just_like_the_query_comes_first():
     assert judgement.distances(archive.rows)[0].argmin() == judgement.original == 80
 
 
+def test_rare_diagnoses_share_one_class_once_they_have_three_patients():
+    for rare, classes in [([5, 6], 2), ([5, 6, 7], 3)]:
+        archive = Clouds([0, 1] * 20 + rare)
+        head = archive.judged(archive.scene(0)).prediction(1, "diagnosis").head
+        assert (head.codes.tolist(), head.no_class) == ([1, 2], classes)
+        assert head.classes(np.array([2, 6, 99])).tolist() == [1, 2, 2]
+
+
 def test_probabilities_hold_on_new_patients():
     archive = Clouds([0, 1, 2] * 100, signal=0.6)
     truths = np.array([0, 1, 2] * 300)
-    beliefs = [archive.judged(archive.scene(truth)).belief(1, DIAGNOSIS) for truth in truths]
-    chances = np.array([belief.head.probabilities(belief.likelihoods) for belief in beliefs])
-    assert beliefs[0].head.is_sure
+    predictions = [
+        archive.judged(archive.scene(truth)).prediction(1, "diagnosis") for truth in truths
+    ]
+    chances = np.array([each.probabilities for each in predictions])
+    assert predictions[0].head.is_sure
     assert calibration_error(chances.max(axis=1), chances.argmax(axis=1) == truths) < 0.06
 
 
 def test_labels_that_do_not_show_in_the_images_are_not_trusted():
     archive = Clouds([0, 1, 2] * 40, signal=0)
-    assert not archive.judged(archive.scene(0)).belief(1, DIAGNOSIS).head.is_sure
+    assert not archive.judged(archive.scene(0)).prediction(1, "diagnosis").head.is_sure
 
 
 def test_a_query_far_from_every_image_is_unfamiliar():
@@ -103,7 +116,9 @@ def test_liking_a_case_brings_its_diagnosis_forward():
 
     def first(**feedback):
         return set(
-            archive.diagnoses[judgement.distances(archive.rows, **feedback)[0].argsort()[:5]]
+            archive.diagnoses[
+                judgement.distances(archive.rows, Feedback(**feedback))[0].argsort()[:5]
+            ]
         )
 
     assert first() == {0}

@@ -2,9 +2,9 @@ import numpy as np
 
 from retrieval.demo.phantoms import draw
 from retrieval.engine.evaluation.collection import Collection, Labelled
-from retrieval.engine.evaluation.methods import Source
+from retrieval.engine.evaluation.cross_validation import CrossValidated
+from retrieval.engine.evaluation.rankers import Source
 from retrieval.engine.learning import finder
-from retrieval.engine.learning.validation import CrossValidated
 
 
 class Phantoms(Source):
@@ -21,12 +21,17 @@ class Phantoms(Source):
     def picture(self, position):
         return self.drawn[position].pixels
 
+    def outlines(self, position):
+        return self.drawn[position].outlines
+
 
 def test_nothing_is_learned_from_the_fold_that_asks(tiny_model, monkeypatch):
     taught, train = [], finder.train
-    monkeypatch.setattr(finder, "train", lambda *given: taught.append(given[2]) or train(*given))
+    monkeypatch.setattr(
+        finder, "train", lambda *given: taught.append(given[2].patients) or train(*given)
+    )
     source = Phantoms()
-    method = CrossValidated(source, lambda at: source.drawn[at].outlines, print, regions=True)
+    method = CrossValidated(source, regions=True)
     for fold, patients in enumerate(taught):
         others = set(np.flatnonzero(source.collection.folds != fold))
         assert set(patients) == set(method.fits[fold].folds) == others

@@ -36,7 +36,7 @@ class Line(NamedTuple):
     figures: list[shapes.Figure | None]
 
 
-class Results:
+class Presentation:
     def __init__(self, report: shapes.Report, asked: Mapping[str, str], user: User) -> None:
         self.report, self.user = report, user
         self.switches: list[Switch] = []

@@ -2,24 +2,27 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from retrieval.engine import descriptors, distances
-from retrieval.engine.choices import LEARNED, Choice
+from retrieval.engine import descriptors
+from retrieval.engine.choices import LEARNED
 from retrieval.engine.descriptors import prepare, registry
 from retrieval.engine.errors import Refusal
 from retrieval.engine.evaluation import report
 from retrieval.engine.evaluation.collection import Block, Collection
 from retrieval.engine.evaluation.degradations import DEGRADATIONS
+from retrieval.engine.evaluation.progress import Progress, counted, ignore
 from retrieval.engine.evaluation.scoring import Measure
-from retrieval.engine.types import Floats, Ints, Pixels
+from retrieval.engine.types import Floats, Ints, Outlines, Pixels
 
-#: Told the share of a piece of work that is done. It may raise, to stop the work.
-Progress: TypeAlias = Callable[[float], object]
+Matrix: TypeAlias = NDArray[Any]
+#: Returns (queries, rows): the distance from each query to some rows of a matrix.
+Compare: TypeAlias = Callable[[Matrix, Matrix, Ints], Floats]
 
 _TIMED_IMAGES = 5
 
@@ -34,6 +37,9 @@ class Source(ABC):
     @abstractmethod
     def picture(self, position: int) -> Pixels: ...
 
+    def outlines(self, position: int) -> Outlines:
+        return ()
+
     def name_of(self, position: int) -> str:
         return str(position)
 
@@ -42,16 +48,15 @@ class Source(ABC):
 
     def vectors(self, name: str, on_progress: Progress) -> Floats:
         """Return (images, length): one descriptor's vector of every image."""
-        count = len(self.collection.images)
+        positions = range(len(self.collection.images))
         matrix = np.empty((0, 0), np.float32)
-        for position in range(count):
-            on_progress(position / count)
+        for position in counted(positions, on_progress):
             try:
                 vector = self.describe([name], self.picture(position))[name]
             except Refusal as refusal:
                 raise Refusal(f"{self.name_of(position)}: {refusal}") from None
             if not position:
-                matrix = np.empty((count, len(vector)), np.float32)
+                matrix = np.empty((len(positions), len(vector)), np.float32)
             matrix[position] = vector
         return matrix
 
@@ -63,14 +68,14 @@ class Source(ABC):
             self._small[position] = prepare.resized(self.picture(position), registry.WORKING_SIDE)
         return DEGRADATIONS[degradation].apply(self._small[position], level, position)
 
-    def own_method(self, name: str, on_progress: Progress) -> "Method | None":
-        """Return the method, if this source has a way to run it other than by its descriptors."""
-        if name == LEARNED:
-            raise Refusal(f"The method {name} learns from an archive's cases; import them first.")
+    def own_ranker(self, method: str, on_progress: Progress) -> "Ranker | None":
+        """Return a way to run a method other than by its descriptors, if this source has one."""
+        if method == LEARNED:
+            raise Refusal(f"The method {method} learns from an archive's cases; import them first.")
         return None
 
 
-class Method(ABC):
+class Ranker(ABC):
     """A search method, ready to run on one source."""
 
     #: The length of its vectors.
@@ -87,7 +92,7 @@ class Method(ABC):
     def for_pictures(self, queries: Ints, pictures: Iterable[Pixels]) -> Measure:
         """Return a measure in which `pictures` stand in for the rising positions `queries`."""
 
-    def checks(self) -> list[report.Check]:
+    def checks(self, on_progress: Progress = ignore) -> list[report.Check]:
         return []
 
     def describing_seconds(self, source: Source) -> float:
@@ -97,30 +102,31 @@ class Method(ABC):
         return float(np.median(times))
 
 
-class VectorMethod(Method):
-    """One descriptor and distance, or the intersection of several."""
+class ByVectors(Ranker):
+    """One vector and distance, or the intersection of several."""
 
-    def __init__(self, choice: Choice, source: Source, matrices: dict[str, Floats]) -> None:
-        self.choice, self.source, self.matrices = choice, source, matrices
-        self.values = sum(matrices[name].shape[1] for name in choice.descriptors)
+    def __init__(
+        self, scans: Sequence[tuple[Matrix, Compare]], describe: Callable[[Pixels], list[Matrix]]
+    ) -> None:
+        self._scans, self._describe = scans, describe
+        self.values = sum(matrix.shape[1] for matrix, _ in scans)
 
     def measure(self, block: Block) -> list[Floats]:
-        return self._lists(self.matrices, block.queries, block.candidates)
+        return self._lists([matrix[block.queries] for matrix, _ in self._scans], block)
 
-    def describe(self, picture: Pixels) -> dict[str, Floats]:
-        return self.source.describe(self.choice.descriptors, picture)
+    def describe(self, picture: Pixels) -> list[Matrix]:
+        return self._describe(picture)
 
     def for_pictures(self, queries: Ints, pictures: Iterable[Pixels]) -> Measure:
-        described = [self.describe(picture) for picture in pictures]
-        fresh = {name: np.array([one[name] for one in described]) for name in described[0]}
+        fresh = list(map(np.array, zip(*map(self.describe, pictures), strict=True)))
         return lambda block: self._lists(
-            fresh, queries.searchsorted(block.queries), block.candidates
+            [matrix[queries.searchsorted(block.queries)] for matrix in fresh], block
         )
 
-    def _lists(self, asking: dict[str, Floats], rows: Ints, candidates: Ints) -> list[Floats]:
+    def _lists(self, asking: list[Matrix], block: Block) -> list[Floats]:
         return [
-            distances.pairwise(distance, asking[name][rows], self.matrices[name], candidates)
-            for name, distance in self.choice.parts
+            compare(queries, matrix, block.candidates)
+            for queries, (matrix, compare) in zip(asking, self._scans, strict=True)
         ]
 
 

@@ -11,6 +11,7 @@ from retrieval.engine.learning.judging import Judgement
 from retrieval.index.probe import Probe
 from retrieval.learning import fits, opinions
 from retrieval.search import service
+from retrieval.search.casesets import CaseSet
 from retrieval.search.strainers import Strainers
 from tests.support.archive import index_all, make_case
 
@@ -23,6 +24,10 @@ def probe_of(pixels, region=()):
 
 def search(probe, **options):
     return service.search(probe, user=None, **options)
+
+
+def read(probe):
+    return service.read(probe, user=None)
 
 
 def says(results, words):
@@ -51,7 +56,7 @@ def test_the_real_model_learns_type_lesion_and_diagnosis(real_model):
     publish(("chest", "normal"), count=5, size=192)
     new = draw("head", "spiculated", 999, 192)
 
-    reading = service.read(probe_of(new.pixels))
+    reading = read(probe_of(new.pixels))
     assert reading.type.name == "cerebral"
     assert regions.contains(new.outlines, *reading.peak)
     left, top, right, bottom = regions.bounds(new.outlines)
@@ -65,10 +70,10 @@ def test_the_real_model_learns_type_lesion_and_diagnosis(real_model):
         assert search(probe_of(copy), method=method).hits[0].case == made[3]
 
     chest = probe_of(draw("chest", "normal", 999, 192).pixels)
-    assert service.read(chest).peak is None
+    assert read(chest).peak is None
     assert says(search(chest), "only one diagnosis, normal chest")
     photograph = probe_of(data.astronaut())
-    assert service.read(photograph).unfamiliar
+    assert read(photograph).unfamiliar
     assert search(photograph).opinion == opinions.Opinion(caveats=[opinions.UNFAMILIAR])
 
 
@@ -77,7 +82,7 @@ def test_the_real_model_learns_type_lesion_and_diagnosis(real_model):
 def test_an_archive_can_be_searched_from_empty_upwards(tiny_model, method, region):
     probe = probe_of(draw("head").pixels, region)
     for count, fields in enumerate([{"type": "", "diagnosis": "", "outlines": []}, {}, {}]):
-        service.read(probe)
+        read(probe)
         results = search(probe, method=method)
         assert (results.method, len(results.hits)) == (method, count)
         assert np.isfinite([hit.distance for hit in results.hits]).all()
@@ -95,13 +100,33 @@ def test_the_differential_names_what_the_archive_holds_and_lacks(tiny_model):
     assert [hit.case.diagnosis.name for hit in results.groups[1].hits] == ["glioma"] * 4
     assert results.opinion.nature[0].label == "benign"
     assert says(results, "hold glioma and meningioma")
-    assert says(results, "no normal cerebral cases")
+    assert says(results, "no cerebral cases diagnosed as normal")
 
     publish(("head", "normal"), count=1)
     results = search(probe_of(draw("head", "smooth", 999, 96).pixels))
-    assert not says(results, "no normal")
+    assert not says(results, "as normal")
     chances = {each.label: each.probability for each in results.opinion.differential}
     assert chances["normal brain"] is None
+
+
+@pytest.mark.parametrize("diagnosis", ["normal pressure hydrocephalus", ""])
+def test_only_a_diagnosis_that_means_normal_counts_as_normal(tiny_model, diagnosis):
+    two_diagnoses()
+    publish(("head", "normal"), count=1, diagnosis=diagnosis, findings="")
+    assert says(search(probe_of(draw("head", "smooth", 999, 96).pixels)), "as normal")
+
+
+def test_wordings_of_one_diagnosis_are_one_class_under_the_commonest(tiny_model):
+    common = {"type": "cerebral", "tumour": True, "outlines": []}
+    publish(("chest", "spiculated"), diagnosis="meningioma", **common)
+    for seed in range(8):
+        make_case(seed=50 + seed, diagnosis="GBM" if seed < 6 else "glioblastoma", **common)
+    index_all()
+    results = search(probe_of(draw("head", "smooth", 999, 96).pixels), grouped=True)
+    first, second = results.opinion.differential
+    assert (first.label, second.label) == ("GBM", "meningioma")
+    assert first.probability + second.probability == pytest.approx(1)
+    assert {hit.case.title for hit in results.hits[:8]} == {"GBM", "glioblastoma"}
 
 
 def test_strainers_that_leave_one_diagnosis_leave_no_differential(tiny_model):
@@ -130,7 +155,7 @@ def test_a_case_and_its_screenshot_are_judged_without_its_patient(tiny_model, mo
     )
     own = Probe.of_image(case.images.get())
     search(own)
-    search(probe_of(np.pad(own.picture, 20)), without_cases=[case.pk])
+    search(probe_of(np.pad(own.picture, 20)), among=CaseSet.open_to(None).without([case.pk]))
     assert folds == [fits.current().knowledge.folds[own.patient]] * 2
 
 
@@ -164,8 +189,8 @@ def test_cases_without_any_label_do_not_hide_the_differential(tiny_model):
 def test_a_half_indexed_archive_offers_no_type_and_no_differential(tiny_model):
     two_diagnoses()
     probe = probe_of(draw("head", "smooth", 999, 96).pixels)
-    assert service.read(probe).type.name == "cerebral"
+    assert read(probe).type.name == "cerebral"
     for _ in range(5):
         make_case("breast")
-    assert service.read(probe).type is None
+    assert read(probe).type is None
     assert search(probe).opinion == opinions.Opinion(caveats=[opinions.STILL_LEARNING])

@@ -14,7 +14,7 @@ from retrieval.engine.learning import looks
 from retrieval.engine.learning.finder import Finder, extent
 from retrieval.engine.types import Floats, Outlines, Pixels
 
-#: Each vector that a `Sight` offers, and how it is stored.
+#: Each vector that `ImageFeatures` offers, and how it is stored.
 STORED_AS: dict[str, type[np.generic]] = {
     "embedding": np.float32,
     "look": np.int8,
@@ -24,6 +24,8 @@ STORED_AS: dict[str, type[np.generic]] = {
     "lesion": np.float16,
     "region": np.float16,
 }
+#: These depend on the lesion finder.
+FOUND = ("lesion", "lesion_look")
 SHAPE_MEASURES = 8
 #: A vector's parts, each as its length in tokens (0 for the shape) and its weight.
 _EMPHASES = {
@@ -45,7 +47,7 @@ def emphasis(name: str, length: int) -> Floats:
 
 
 @dataclass
-class Sight:
+class ImageFeatures:
     """One image, with its region if it has one. Nothing is computed until it is asked for."""
 
     picture: Pixels
@@ -53,7 +55,7 @@ class Sight:
     finder: Finder | None = None
     _second_looks: dict[str, Floats] = field(default_factory=dict)
 
-    def by(self, finder: Finder) -> "Sight":
+    def by(self, finder: Finder) -> "ImageFeatures":
         """Return the same image as another finder sees it, without repeating any work."""
         other = replace(self, finder=finder)
         other.view = self.view
@@ -96,9 +98,9 @@ class Sight:
     def lesion(self) -> Floats:
         """Both layers' patches where the finder sees a lesion, and again in a close-up of it."""
         assert self.finder is not None
-        grid, chances = len(self.view.levels), self.finder.chances(self.view)
-        weights = (chances**2).reshape(grid, 2, grid, 2).mean(axis=(1, 3))
-        box = extent(self.view, chances)
+        grid, probabilities = len(self.view.levels), self.finder.probabilities(self.view)
+        weights = (probabilities**2).reshape(grid, 2, grid, 2).mean(axis=(1, 3))
+        box = extent(self.view, probabilities)
         if (key := str(box)) not in self._second_looks:
             close = close_up(self.picture, [box], _SECOND_LOOK)
             self._second_looks[key] = close.pooled(close.covered([_oval(box)], len(close.levels)))
