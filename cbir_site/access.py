@@ -36,6 +36,7 @@ def _only(view: View, allowed: Callable[[User], bool]) -> View:
             raise PermissionDenied
         return view(request, *args, **kwargs)
 
+    guarded.admits = allowed  # type: ignore[attr-defined]  # `guards.bodies` asks it first
     return cast(View, guarded)
 
 

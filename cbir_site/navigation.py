@@ -26,7 +26,7 @@ _ACCOUNT = [
     ("Playlists", "playlists:home", _TEACHERS),
     ("Import and export", "transfer:home", _TEACHERS),
     ("Status", "operations:home", _TEACHERS),
-    ("Accounts", "admin:cbir_site_user_changelist", {Role.CURATOR}),
+    ("Accounts", "accounts:home", {Role.CURATOR}),
     ("API tokens", "tokens:home", _EVERYONE),
     ("Change password", "password_change", _EVERYONE),
 ]

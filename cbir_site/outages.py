@@ -2,6 +2,8 @@
 
 import errno
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -34,6 +36,16 @@ def explain(fault: BaseException | None) -> str | None:
             status = fault.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
             return FILES_AWAY if status >= 500 else None
     return None
+
+
+@contextmanager
+def unless_disk_is_full() -> Iterator[None]:
+    """For bookkeeping that must not stop someone who only reads. A full disk ends the block."""
+    try:
+        yield
+    except (OSError, OperationalError) as fault:
+        if explain(fault) != DISK_FULL:
+            raise
 
 
 def _of_database(cause: BaseException | None) -> str | None:

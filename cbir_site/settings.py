@@ -74,7 +74,6 @@ INSTALLED_APPS = [
     "cbir_site",
     "retrieval",
     "teaching",
-    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -90,6 +89,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "cbir_site.guards.bodies.RefuseUnreadBodies",
     "cbir_site.guards.repeats.AnswerRepeats",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -122,9 +122,12 @@ TEMPLATES = [
         },
     }
 ]
+MAX_BODY_BYTES = 4 * 2**30 + 2**20  # the largest upload, and the form around it
+#: A body up to this size is held in memory. A larger one is read only for someone who may send it.
+SMALL_BODY_BYTES = FILE_UPLOAD_MAX_MEMORY_SIZE = DATA_UPLOAD_MAX_MEMORY_SIZE = 2_621_440
 FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
-    "retrieval.upload.handlers.UnnamedFileUploadHandler",
+    "cbir_site.guards.bodies.UnnamedFileUploadHandler",
 ]
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
@@ -152,10 +155,14 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_VALIDATION}.CommonPasswordValidator"},
     {"NAME": f"{_VALIDATION}.NumericPasswordValidator"},
 ]
+SESSION_ENGINE = "cbir_site.accounts.sessions"
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "search:home"
 # The pair, never the address alone: a whole campus may share one.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_USERNAME_CALLABLE = "cbir_site.accounts.lockouts.counted_name"
+AXES_HANDLER = "cbir_site.accounts.lockouts.Handler"
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "sealed"]  # kept out of its records
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = True
@@ -229,6 +236,6 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
-        "waitress.queue": {"level": "ERROR"},
+        "uvicorn": {"level": "ERROR"},
     },
 }

@@ -58,6 +58,8 @@ _MIGRATED = "django.db.models.signals.post_migrate"
 _SAVING = "django.db.models.signals.pre_save"
 _SAVED = "django.db.models.signals.post_save"
 _DELETED = "django.db.models.signals.post_delete"
+_PASSWORD_RESET = "cbir_site.models.password_reset"
+_ACCOUNT_CHANGED = "cbir_site.accounts.services.account_changed"
 _CASES_CHANGED = "retrieval.archive.signals.cases_changed"
 _CASES_ERASING = "retrieval.archive.signals.cases_erasing"
 _TERMS_ERASED = "retrieval.archive.signals.terms_erased"
@@ -70,6 +72,9 @@ RECEIVERS = [
     Receiver(_CONNECTED, "cbir_site.turnstile.install"),
     Receiver(_MIGRATED, "cbir_site.models.create_groups"),
     Receiver(_MIGRATED, "retrieval.archive.receivers.add_built_in_vocabulary"),
+    Receiver(_PASSWORD_RESET, "cbir_site.accounts.lockouts.lift"),
+    Receiver(_PASSWORD_RESET, "retrieval.tokens.service.revoke_all"),
+    Receiver(_ACCOUNT_CHANGED, "retrieval.operations.receivers.audit_account"),
     Receiver(_DELETED, "retrieval.archive.receivers.destroy_files", "retrieval.Image"),
     *(
         Receiver(signal, "retrieval.archive.receivers.announce_vocabulary", model)

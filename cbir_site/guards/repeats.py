@@ -22,7 +22,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.utils import timezone
 
-from cbir_site import database
+from cbir_site import database, outages
 from cbir_site.guards import NextStep, is_for_api, sealing
 from cbir_site.models import LastAnswer
 
@@ -67,7 +67,8 @@ class AnswerRepeats:
         submission: _Submission | None = request.META.get(__name__)
         if not (submission and (fingerprint := _fingerprint(request))):
             return None
-        submission.held.enter_context(database.lock(f"form-{int(fingerprint, 16) % _LOCKS}"))
+        with outages.unless_disk_is_full():
+            submission.held.enter_context(database.lock(f"form-{int(fingerprint, 16) % _LOCKS}"))
         submission.earlier_answer = _recall(request, fingerprint)
         if submission.earlier_answer is not None:
             return HttpResponse()  # for the inner middleware to write on

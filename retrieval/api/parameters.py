@@ -23,8 +23,6 @@ class Parameters(BaseModel):
                 raise _mistake(name, f"is not one of the parameters ({', '.join(known)})")
             if len(values) > 1:
                 raise _mistake(name, "is given more than once")
-            if "\0" in values[0]:
-                raise _mistake(name, "holds a null character")
         for name in request.POST:
             raise _mistake(name, "is in the body, which takes only files. Put it in the address")
         return self

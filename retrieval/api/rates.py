@@ -13,6 +13,7 @@ from cachetools import TTLCache
 from django.db import transaction
 from ninja.errors import HttpError
 
+from cbir_site import outages
 from retrieval.models.tokens import ApiUsage
 
 _BLOCKS_IN_A_LIMIT = 60
@@ -28,6 +29,7 @@ class TooManyCalls(HttpError):
 @dataclass
 class _Block:
     left: int = 0
+    granted: int = 0
     is_last: bool = False
 
 
@@ -46,11 +48,21 @@ class Limit:
                 block.left -= 1
                 return
         # Outside the lock, as it may have to wait for the database.
-        if block.is_last or not (granted := self._claim(user_id, minute)):
+        if block.is_last or not (granted := self._grant(user_id, minute, block)):
             block.is_last = True
             raise TooManyCalls(self, 60 - second)
         with self._lock:
             block.left += granted - 1
+            block.granted += granted
+
+    def _grant(self, user_id: int, minute: int, block: _Block) -> int:
+        with outages.unless_disk_is_full():
+            return self._claim(user_id, minute)
+        return self._next_block(block.granted)  # each process then keeps the limit by itself
+
+    def _next_block(self, claimed: int) -> int:
+        size = max(self.per_minute // _BLOCKS_IN_A_LIMIT, 1)
+        return max(min(size, self.per_minute - claimed), 0)
 
     @transaction.atomic
     def _claim(self, user_id: int, minute: int) -> int:
@@ -58,8 +70,7 @@ class Limit:
         usage, _ = rows.get_or_create(user_id=user_id, kind=self.kind)
         if minute > usage.minute:  # a machine whose clock is behind must not start it afresh
             usage.minute, usage.claimed = minute, 0
-        block = max(self.per_minute // _BLOCKS_IN_A_LIMIT, 1)
-        granted = max(min(block, self.per_minute - usage.claimed), 0)
+        granted = self._next_block(usage.claimed)
         usage.claimed += granted
         usage.save()
         return granted

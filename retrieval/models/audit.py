@@ -14,7 +14,7 @@ class AuditEntry(models.Model):
     detail = models.CharField(max_length=200, blank=True)
 
     class Meta:
-        ordering = ["-pk"]
+        ordering = ["-at", "-pk"]
         verbose_name_plural = "audit entries"
 
     def __str__(self) -> str:

@@ -6,6 +6,7 @@ import secrets
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
+from cbir_site import outages
 from cbir_site.models import User
 from retrieval.engine.errors import Refusal
 from retrieval.models.tokens import ApiToken
@@ -33,8 +34,14 @@ def holder_of(secret: str) -> User | None:
     if not (token := live.select_related("user").first()):
         return None
     if token.last_used_on != (today := timezone.localdate()):
-        ApiToken.objects.filter(pk=token.pk).update(last_used_on=today)
+        with outages.unless_disk_is_full():
+            ApiToken.objects.filter(pk=token.pk).update(last_used_on=today)
     return token.user
+
+
+def revoke_all(user: User, **_: object) -> None:
+    """A password is reset when someone else may have had it, and made a token with it."""
+    user.api_tokens.all().delete()
 
 
 def _digest(secret: str) -> str:

@@ -11,19 +11,17 @@ from typing import NamedTuple
 
 import pytest
 from django.conf import settings
-from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
 from django.test import Client, override_settings
 from django.urls import URLResolver, get_resolver, resolve, reverse
 
-from cbir_site.models import User
 from retrieval import index
 from tests.access.rules import ANYONE, AUTHOR_OR_CURATOR, STAFF, STUDENT, STUDENTS, TEACHER, Rule
 from tests.support import school
 from tests.support.api import bearer
 from tests.support.archive import file_store_in
 
-SIGN_IN_PAGES = ("/accounts/sign-in/", "/admin/login/")
+SIGN_IN_PAGE = "/accounts/sign-in/"
 TABLES = [
     import_module(f"tests.access.tables.{module.name}")
     for module in pkgutil.iter_modules([str(Path(__file__).with_name("tables"))])
@@ -99,8 +97,8 @@ class Visitor:
             index.forget()  # it may have seen the change that was undone
         statuses = [status for _, status in response.redirect_chain] + [response.status_code]
         first_stop = response.redirect_chain[0][0] if response.redirect_chain else ""
-        signed_out = self.session and path.endswith(("/logout/", "/sign-out/"))
-        if first_stop.startswith(SIGN_IN_PAGES) and ("next=" in first_stop or not signed_out):
+        may_lead_there = path.endswith(("/sign-out/", "/accounts/resume/"))
+        if first_stop.startswith(SIGN_IN_PAGE) and ("next=" in first_stop or not may_lead_there):
             statuses[0] = 401  # being sent to sign in is a refusal
         return statuses, body
 
@@ -134,7 +132,7 @@ def furnished(django_db_setup, django_db_blocker, own_files):
     with django_db_blocker.unblock(), transaction.atomic():
         index.forget()
         people = school.make_people()
-        ids = school.furnish(people) | {"account_type": ContentType.objects.get_for_model(User).pk}
+        ids = school.furnish(people)
         for table in TABLES:
             ids |= table.furnish(people, ids) if hasattr(table, "furnish") else {}
         yield Site(ids, {role: Visitor(people.get(role)) for role in sorted(ANYONE)})

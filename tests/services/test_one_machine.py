@@ -105,6 +105,9 @@ def test_a_full_disk_is_named_and_the_site_recovers_by_itself(new_site, few_case
     staff, student = Visitor(server, "staff"), Visitor(server, "student")
     assert "accepted" in staff.upload(scan(4))
     question = student.question()
+    token = re.search(
+        r"lookalike_[\w-]{40,}", student.post("/accounts/tokens/", {"name": "a"}).text
+    )[0]
 
     with suppress(OSError), (disk / "filler").open("wb", buffering=0) as filler:
         while filler.write(bytes(4096)):
@@ -115,6 +118,13 @@ def test_a_full_disk_is_named_and_the_site_recovers_by_itself(new_site, few_case
     refused = student.post(*question)
     assert (refused.status_code, "disk is full" in refused.text) == (503, True)
     assert student.find_similar()
+    latecomer = Visitor(server, "STUDENT")
+    assert latecomer.find_similar()
+    assert latecomer.get("/api/cases", headers={"Authorization": f"Bearer {token}"}).ok
+    guesser, guess = Visitor(server), {"username": "curator", "password": "a guess"}
+    guesser.get("/accounts/sign-in/")
+    guesses = [guesser.post("/accounts/sign-in/", guess).status_code for _ in range(6)]
+    assert (guesses[0], guesses[-1]) == (200, 429)
 
     (disk / "filler").unlink()
     assert student.post(*question).ok

@@ -1,21 +1,23 @@
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import waitress
 from django.conf import settings
 from django.core import checks
 from django.core.management import CommandParser
 from django.db import connection
 from django.urls import get_resolver
 
+from cbir_site.accounts.first import first_passwords
 from cbir_site.commands import LookalikeCommand
 from cbir_site.database import setup_lock
-from cbir_site.first_accounts import first_passwords
+from cbir_site.server import listening
 from cbir_site.wsgi import application
 from retrieval.engine.errors import Refusal
 from retrieval.index import indexing
@@ -24,7 +26,6 @@ from retrieval.operations.checks import ADVICE
 from retrieval.search.warm import warm_up
 from retrieval.work import leases, worker
 
-MAX_REQUEST_BYTES = 4 * 2**30 + 2**20
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -50,7 +51,9 @@ class Command(LookalikeCommand):
             if problem.is_serious():
                 raise Refusal(f"{problem.msg} {problem.hint}")
             self.stderr.write(f"{problem.msg} {problem.hint}", style_func=self.style.WARNING)
-        server = self.listen(host, options["port"], options["threads"], options["proxy"])
+        if options["threads"] < 1:
+            raise Refusal("The server needs at least one thread.")
+        sockets = self.listen(host, options["port"])
         get_resolver().reverse_dict  # noqa: B018 - imports the pages before the first request
         self.announce(settings.SITE_URL or f"http://{host}:{options['port']}")
 
@@ -69,33 +72,21 @@ class Command(LookalikeCommand):
         ).start()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            server.run()
+            with suppress(KeyboardInterrupt):
+                listening.serve(
+                    application, sockets, threads=options["threads"], proxy=options["proxy"]
+                )
         finally:
             stop.set()
             if loader:
                 loader.terminate()
             leases.hand_back()
 
-    def listen(self, host: str, port: int, threads: int, proxy: str | None) -> Any:
+    def listen(self, host: str, port: int) -> list[socket.socket]:
         if not 0 < port < 2**16:
             raise Refusal("The port must be from 1 to 65535.")
-        if threads < 1:
-            raise Refusal("The server needs at least one thread.")
-        forwarded = {"x-forwarded-for", "x-forwarded-proto"}
-        trust = {"trusted_proxy": proxy, "trusted_proxy_headers": forwarded} if proxy else {}
         try:
-            return waitress.create_server(
-                application,
-                host=host,
-                port=port,
-                threads=threads,
-                ident="Lookalike",
-                connection_limit=900,  # browsers keep several open each
-                asyncore_use_poll=True,
-                max_request_body_size=MAX_REQUEST_BYTES,
-                clear_untrusted_proxy_headers=not settings.BEHIND_HTTPS,
-                **trust,
-            )
+            return listening.bind(host, port)
         except (OSError, ValueError) as fault:
             raise Refusal(f"Cannot listen on {host}:{port} ({fault}). Pick another port.") from None
 

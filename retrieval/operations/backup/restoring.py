@@ -1,8 +1,10 @@
 """Filling an empty site from a backup, which may come from an earlier release."""
 
+import json
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +22,9 @@ from django.db.migrations.recorder import MigrationRecorder
 from cbir_site import keys
 from cbir_site.database import setup_lock
 from retrieval.archive.jobs import delete_expired_images, orphan_files
+from retrieval.archive.vocabulary import built_in
 from retrieval.engine.errors import Refusal
-from retrieval.models import AuditEntry, ChangeCounter, Job
+from retrieval.models import AuditEntry, ChangeCounter, Diagnosis, ImageType, Job
 from retrieval.operations import stock
 from retrieval.operations.backup import container, tables
 from retrieval.operations.backup.saving import Contents, Report
@@ -30,17 +33,21 @@ from retrieval.operations.backup.saving import Contents, Report
 _FILLED_BY_SETUP = {
     "auth.group", "auth.permission", "contenttypes.contenttype", "retrieval.changecounter",
     "retrieval.imagetype", "retrieval.job", "retrieval.keyfingerprint", "retrieval.auditentry",
-    "retrieval.diagnosis",
+    "retrieval.diagnosis", "cbir_site.lastanswer",
 }  # fmt: skip
+#: Release 0.1.0 managed accounts in Django's admin. Its log becomes part of the audit log.
+_ADMIN_LOG = f"{container.TABLES}admin.logentry/"
 
 
 def restore(path: Path, report: Report = lambda done, total: None) -> Contents:
     with container.reading(path) as (about, members), setup_lock():
+        about["migrations"] = [(app, name) for app, name in about["migrations"] if app != "admin"]
         _refuse_unless_possible(about)
-        apps = _make_tables([(app, name) for app, name in about["migrations"]])
+        apps = _make_tables(about["migrations"])
+        admin_log: list[dict[str, Any]] = []
         try:
             with transaction.atomic():
-                contents = _fill(apps, members, report, path.stat().st_size)
+                contents = _fill(apps, members, report, path.stat().st_size, admin_log)
                 _install_keys(about)
         except BaseException:
             with suppress(Exception):  # the first fault is the one to tell of
@@ -48,6 +55,9 @@ def restore(path: Path, report: Report = lambda done, total: None) -> Contents:
                     default_storage.delete(stored)
             raise
         call_command("migrate", verbosity=0, skip_checks=True)
+        import_module("retrieval.migrations.0011_adopt_the_admin_log").add_entries(
+            AuditEntry, admin_log
+        )
         _settle(about)
     return contents
 
@@ -56,7 +66,7 @@ def _refuse_unless_possible(about: dict[str, Any]) -> None:
     known = MigrationExecutor(connection).loader.disk_migrations
     if any((app, name) not in known for app, name in about["migrations"]):
         raise container.made_by_a_later_release(about)
-    if _holds_rows():
+    if _holds_rows() or _holds_its_own_terms():
         raise Refusal(
             "This site already holds data, which restore never overwrites. "
             "Name a new LOOKALIKE_DATA_DIR, or an empty database in DATABASE_URL."
@@ -83,10 +93,20 @@ def _holds_rows() -> bool:
     )
 
 
+def _holds_its_own_terms() -> bool:
+    """Reads only names, since the tables may still be an earlier release's."""
+    present = connection.introspection.table_names()
+    return any(
+        model.objects.exclude(name__in=[entry["name"] for entry in standard]).exists()
+        for model, standard in ((ImageType, built_in.TYPES), (Diagnosis, built_in.diagnoses()))
+        if model._meta.db_table in present
+    )
+
+
 def _make_tables(migrations: list[tuple[str, str]]) -> Apps:
     """Start afresh with empty tables, as they were when the backup was made."""
     ours = {model._meta.db_table for model in tables.stored_models(current_apps)}
-    ours.add(MigrationRecorder.Migration._meta.db_table)
+    ours |= {MigrationRecorder.Migration._meta.db_table, "django_admin_log"}
     present = connection.introspection.table_names()
     with connection.schema_editor() as editor:
         for table in ours.intersection(present):
@@ -98,12 +118,22 @@ def _make_tables(migrations: list[tuple[str, str]]) -> Apps:
     return apps
 
 
-def _fill(apps: Apps, members: Iterator[tuple[str, bytes]], report: Report, size: int) -> Contents:
+def _fill(
+    apps: Apps,
+    members: Iterator[tuple[str, bytes]],
+    report: Report,
+    size: int,
+    admin_log: list[dict[str, Any]],
+) -> Contents:
     contents, done = Contents(), 0
     for name, data in members:
         if name.startswith(container.FILES):
             default_storage.save(name.removeprefix(container.FILES), ContentFile(data))
             contents.files += 1
+        elif name.startswith(_ADMIN_LOG):
+            fields, *rows = map(json.loads, data.splitlines())
+            admin_log += [dict(zip(fields, row, strict=True)) for row in rows]
+            contents.rows += len(rows)
         else:
             label = name.split("/")[1]
             try:

@@ -13,7 +13,7 @@ from django.db.migrations.loader import MigrationLoader
 from cbir_site.database import snapshot
 from cbir_site.models import User
 from retrieval.archive import erasure, images, patients
-from retrieval.models import Case, Image
+from retrieval.models import AuditEntry, Case, Diagnosis, Image, ImageType
 from retrieval.operations import stock
 from retrieval.operations.backup import container, saving, tables
 from tests.support.archive import index_all, make_case, make_user
@@ -172,3 +172,30 @@ def test_a_lost_file_is_reported_and_the_rest_is_saved(file):
         call_command("backup", file)
     with container.reading(file) as (_, members):
         assert sum(name.startswith(container.FILES) for name, _ in members) == 3
+
+
+@pytest.mark.parametrize("model", [Diagnosis, ImageType])
+def test_a_vocabulary_that_somebody_added_to_is_not_overwritten(file, wipe, model):
+    call_command("backup", file)
+    wipe()
+    model.objects.create(name="a term of our own")
+    with pytest.raises(CommandError, match="already holds data"):
+        call_command("restore", file)
+
+
+def test_the_log_of_the_old_accounts_pages_joins_the_audit_log(file, wipe, curator):
+    call_command("backup", file)
+    with container.reading(file) as (about, members):
+        kept = list(members)
+    log = b'["action_time", "user_id", "object_repr", "action_flag"]\n'
+    log += b'["2020-01-02T03:04:05+00:00", %d, "someone", 1]\n' % curator.pk
+    with file.open("wb") as opened:
+        migrations = [*about["migrations"], ["admin", "0003_logentry_add_action_flag_choices"]]
+        writer = container.Writer(opened, about | {"migrations": migrations})
+        for member in [*kept, ("tables/admin.logentry/0.jsonl", log)]:
+            writer.add(*member)
+        writer.finish()
+    wipe()
+    call_command("restore", file)
+    entry = AuditEntry.objects.last()
+    assert (entry.at.year, entry.user, entry.action) == (2020, curator, "added an account")

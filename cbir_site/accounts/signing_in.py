@@ -1,5 +1,7 @@
 """Signing in and out, and changing one's password."""
 
+from typing import Any
+
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
@@ -23,6 +25,10 @@ sign_out = login_not_required(LogoutView.as_view())
 class ChangePassword(SuccessMessageMixin, PasswordChangeView):  # type: ignore[type-arg]
     success_url = reverse_lazy("search:home")
     success_message = "Your password is changed."
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        form.user.gave_old_password = True
+        return super().form_valid(form)
 
 
 @login_not_required

@@ -1,0 +1,1 @@
+"""The web server: uvicorn holds the connections, and a few threads run Django."""
