@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from retrieval.archive import patients
 from retrieval.engine.batching import batches
+from retrieval.engine.errors import Refusal
 from retrieval.engine.regions import Polygons
 from retrieval.models import Image
 from retrieval.models.uploads import Removal
@@ -49,3 +50,10 @@ def note_restored(images: QuerySet[Image]) -> None:
     for batch in batches(fingerprints(images)):
         Removal.objects.filter(pk__in=batch, boxes=[]).delete()
         Removal.objects.filter(pk__in=batch).update(erased=False)
+
+
+def refuse_erased(image: Image) -> None:
+    """For a private image that is about to be copied into a case."""
+    own = fingerprints(Image.objects.filter(pk=image.pk))
+    if Removal.objects.filter(pk__in=own, erased=True).exists():
+        raise Refusal("This image was erased from the archive. Only an upload can bring it back.")
