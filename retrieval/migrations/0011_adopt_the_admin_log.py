@@ -35,7 +35,7 @@ def adopt(apps: Any, editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("retrieval", "0007_complete_snapshots")]
+    dependencies = [("retrieval", "0010_drop_plain_digests")]
 
     operations = [
         migrations.AlterModelOptions(
