@@ -12,18 +12,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from retrieval.engine.errors import Refusal
-from retrieval.engine.imaging import Display, Frame, Placement, render
+from retrieval.engine.imaging import Display, Frame, Placement, identity, render
 from retrieval.engine.imaging.header import OLDEST_AGE
 from retrieval.engine.regions import Polygons
 
 T = TypeVar("T")
 
 _UNKNOWN = {"", "n/a", "#n/a", "na", "nan", "null", "unknown", "not known", "?", "—", "–"}
-#: What an anonymiser leaves in place of a number or a name.
-_PLACEHOLDER = re.compile(
-    r"(anon|anonymous|anonymi[sz]ed|de ?identified|removed|redacted|deleted|hidden|withheld|masked"
-    r"|blinded|none|missing|not (available|given|recorded)|no id|xx+)?"
-)
 _LONGEST_NAME = 200
 _LONGEST_SERIES_NAME = 100
 _GAPS = re.compile(r"[\s_\-\u200b\ufeff]+")
@@ -60,7 +55,8 @@ def name(text: str) -> str | None:
 
 
 def is_placeholder(text: str) -> bool:
-    return is_unknown(text) or bool(_PLACEHOLDER.fullmatch(folded(text).strip("*#?.<>[]() ")))
+    """Zeros are left in: they may be an age, or the first patient's number."""
+    return is_unknown(text) or (identity.is_placeholder(text) and "0" not in text)
 
 
 def identifier(text: str) -> str | None:
