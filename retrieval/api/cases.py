@@ -3,7 +3,7 @@
 from typing import Any, Literal
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router
@@ -15,7 +15,7 @@ from retrieval.api import rates
 from retrieval.api.access import Token
 from retrieval.api.errors import PROBLEMS, Problem
 from retrieval.api.parameters import Paging
-from retrieval.models import Case, Certainty, Pathology, Sex, State
+from retrieval.models import Case, Certainty, Difficulty, OtherDiagnosis, Pathology, Sex, State
 from retrieval.viewing import serving
 
 router = Router(tags=["Cases"], auth=Token(rates.READS))
@@ -44,6 +44,34 @@ class CaseList(BaseModel):
     items: list[CaseSummary]
 
 
+class Window(BaseModel):
+    level: float
+    width: float
+
+
+class Annotation(BaseModel):
+    kind: Literal["outline", "box", "arrow", "measurement", "label"]
+    points: list[list[float]] = Field(
+        description="As [x, y], in fractions of the width and height: a polygon's corners, an "
+        "arrow's tail and tip, a measurement's ends, or a label's place."
+    )
+    text: str = ""
+    window: Window | None = Field(None, description="Null for the image's own.")
+    finding: str | None = Field(None, description="The key of the listed finding that it shows.")
+
+
+class ListedFinding(BaseModel, from_attributes=True):
+    key: str
+    text: str
+    present: bool
+
+
+class CaseSeries(BaseModel, from_attributes=True):
+    stack: int = Field(validation_alias="position", description="The `stack` of its images.")
+    name: str
+    study: str = Field(description="The label of a later examination. Blank for the first.")
+
+
 class CaseImage(BaseModel, from_attributes=True):
     id: UUID = Field(validation_alias="token")
     stack: int = Field(validation_alias=AliasPath("series", "position"))
@@ -55,9 +83,20 @@ class CaseImage(BaseModel, from_attributes=True):
     outlines: list[list[list[float]]] = Field(
         description="Polygons of [x, y], in fractions of the width and height."
     )
+    annotations: list[Annotation] = Field(description="The outlines, and every other mark.")
+    side: str | None = Field(None, validation_alias=AliasPath("placement", "side"))
+    view: str | None = Field(None, validation_alias=AliasPath("placement", "view"))
 
 
 class CaseDetail(CaseSummary):
+    """History, findings, discussion and credit are Markdown."""
+
+    further_diagnoses: list[str] = Field(description="Besides `diagnosis`, the primary one.")
+    differential: list[str] = Field(description="What the author thought it might have been.")
+    listed_findings: list[ListedFinding]
+    tags: list[str]
+    difficulty: Difficulty | None
+    must_not_miss: bool = Field(description="It is malignant, or its diagnosis is listed as one.")
     certainty: Certainty | None
     age: int | None = Field(description="In years; 90 stands for 90 or more.")
     sex: Sex | None
@@ -65,6 +104,7 @@ class CaseDetail(CaseSummary):
     findings: str
     discussion: str
     credit: str
+    series: list[CaseSeries]
     images: list[CaseImage]
 
 
@@ -98,11 +138,21 @@ def cases(request: Request, asked: Query[CaseFilter]) -> CaseList:
 
 @router.get("/cases/{uuid:id}", response={200: CaseDetail, PROBLEMS: Problem}, summary="Get a case")
 def case(request: Request, id: UUID) -> CaseDetail:
-    found = get_object_or_404(visible(request.user), token=id)
+    others = Prefetch("other_diagnoses", OtherDiagnosis.objects.select_related("term"))
+    found = get_object_or_404(visible(request.user).prefetch_related(others), token=id)
     texts = {name: getattr(found, name) for name in ("history", "findings", "discussion", "credit")}
     return CaseDetail(
         **summary(found, request.user),
         **texts,
+        further_diagnoses=[term.name for term in found.further_diagnoses],
+        differential=[term.name for term in found.differential],
+        listed_findings=[
+            ListedFinding.model_validate(each) for each in found.listed_findings.all()
+        ],
+        tags=found.tags,
+        difficulty=Difficulty(found.difficulty) if found.difficulty else None,
+        must_not_miss=found.labels.must_not_miss,
+        series=[CaseSeries.model_validate(each) for each in found.series.all()],
         certainty=Certainty(found.certainty) if found.certainty else None,
         age=found.age,
         sex=Sex(found.sex) if found.sex else None,

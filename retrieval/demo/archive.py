@@ -1,41 +1,52 @@
 """Loading and removing the demo archive."""
 
+import hashlib
 from concurrent.futures import ThreadPoolExecutor
-from os import cpu_count
+from typing import TypeVar
 
 from django.db import transaction
 
 from cbir_site.models import User
 from retrieval.archive import cases, changes, erasure, images, vocabulary
-from retrieval.demo.phantoms import KINDS, Lesion, Phantom, Region, draw
-from retrieval.demo.phantoms.conditions import CONDITIONS, Condition
+from retrieval.archive.vocabulary.erasure import forget_unused
+from retrieval.demo.phantoms.catalogue import SIZE, STUDIES
+from retrieval.demo.phantoms.conditions import Condition
+from retrieval.demo.phantoms.study import Study
 from retrieval.demo.signals import demo_loaded
+from retrieval.engine.cores import usable_cores
 from retrieval.engine.errors import Refusal
-from retrieval.engine.imaging import Frame
-from retrieval.models import Case, Certainty, Diagnosis, Image, ImageType, Priority, State
+from retrieval.models import (
+    Case,
+    Certainty,
+    Diagnosis,
+    Finding,
+    Image,
+    ImageType,
+    Priority,
+    Series,
+    State,
+)
 
-CASES_OF_EACH_KIND = 13
+CASES_OF_EACH_KIND = 10
 _CREDIT = "Synthetic image, drawn by Lookalike"
+T = TypeVar("T", ImageType, Diagnosis)
 
 
-def demo_load(*, mix: bool = False, each: int = CASES_OF_EACH_KIND, size: int = 512) -> int:
+def demo_load(*, mix: bool = False, each: int = CASES_OF_EACH_KIND, size: int = SIZE) -> int:
     """Publish those of the demo's cases that are missing or withdrawn. Returns how many."""
     _refuse_to_mix(mix)
-    plan = {
-        f"demo-{region}-{lesion}-{seed + 1:02}": (region, lesion, seed)
-        for seed in range(each)
-        for region, lesion in KINDS
-    }
-    demo = Case.objects.filter(synthetic=True, reference__in=plan)
-    missing = sorted(plan.keys() - set(demo.values_list("reference", flat=True)), key=[*plan].index)
-    with ThreadPoolExecutor(cpu_count()) as pool:
-        drawn = list(pool.map(lambda reference: _stage(*plan[reference], size), missing))
+    plan = {f"demo-{kind}-{seed + 1:02}": (kind, seed) for seed in range(each) for kind in STUDIES}
+    demo = Case.objects.filter(synthetic=True, reference__startswith="demo-")
+    stored = set(demo.values_list("reference", flat=True))
+    missing = [reference for reference in plan if reference not in stored]
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        drawn = list(pool.map(lambda reference: _stage(reference, *plan[reference], size), missing))
     with transaction.atomic():
         changes.bump()
         _refuse_to_mix(mix)  # drawing takes long enough for a real case to have arrived
-        for reference, (phantom, image) in zip(missing, drawn, strict=True):
-            case = _case(reference, phantom)
-            cases.create(case, [image], by=None, action="drawn", priority=Priority.BULK)
+        for reference, (study, staged) in zip(missing, drawn, strict=True):
+            case, lists = _case(reference, study), _lists(study.condition)
+            cases.create(case, staged, by=None, action="drawn", lists=lists, priority=Priority.BULK)
         withdrawn = list(demo.filter(state=State.WITHDRAWN))
         for case in withdrawn:
             with cases.editing(case, by=None, action="published"):
@@ -48,15 +59,10 @@ def demo_load(*, mix: bool = False, each: int = CASES_OF_EACH_KIND, size: int = 
 @transaction.atomic
 def demo_remove(*, by: User | None) -> int:
     """Erase every synthetic case, and the demo's diagnoses that nothing else uses."""
-    count = erasure.erase(Case.objects.filter(synthetic=True), by=by)
-    if count:
-        unused = {f"{relation.name}__isnull": True for relation in Diagnosis._meta.related_objects}
-        untouched = Diagnosis.objects.filter(radlex="", **unused)
-        for level in ("diagnosis", "parent"):
-            names = {getattr(condition, level) for condition in CONDITIONS.values()}
-            for term in untouched.filter(name__in=names):
-                if not term.synonyms:
-                    term.delete()
+    demo = Case.objects.filter(synthetic=True)
+    terms = list(Diagnosis.objects.of(demo).values_list("pk", flat=True))
+    count = erasure.erase(demo, by=by)
+    forget_unused(terms)
     return count
 
 
@@ -65,35 +71,54 @@ def _refuse_to_mix(mix: bool) -> None:
         raise Refusal("This archive has real cases. To add synthetic ones all the same, use --mix.")
 
 
-def _stage(region: Region, lesion: Lesion, seed: int, size: int) -> tuple[Phantom, Image]:
-    phantom = draw(region, lesion, seed, size)
-    frame = Frame(phantom.pixels, spacing=phantom.spacing)
-    return phantom, images.stage(frame, outlines=phantom.outlines)
+def _stage(reference: str, kind: str, seed: int, size: int) -> tuple[Study, list[Image]]:
+    study, staged = STUDIES[kind](seed, size), []
+    for drawn in study.series:
+        examination = hashlib.sha256(f"{reference} {drawn.study}".encode()).hexdigest()[:32]
+        series = Series(name=drawn.name, study=drawn.study, frame_of_reference=examination)
+        for number, each in enumerate(drawn.slices):
+            annotations = list(each.annotations)
+            image = images.stage(
+                each.frame, series=series, is_key=each.is_key, annotations=annotations
+            )
+            image.frame = number
+            staged.append(image)
+    return study, staged
 
 
-def _case(reference: str, phantom: Phantom) -> Case:
+def _case(reference: str, study: Study) -> Case:
+    condition = study.condition
     return Case(
         reference=reference,
         state=State.PUBLISHED,
         synthetic=True,
-        type=vocabulary.term(ImageType, phantom.type),
-        modality=phantom.modality,
-        tumour=phantom.tumour,
-        pathology=phantom.pathology or "",
-        diagnosis=_diagnosis(phantom.condition),
+        type=_term(ImageType, study.type),
+        modality=study.modality,
+        tumour=bool(study.pathology),
+        pathology=study.pathology,
+        diagnosis=_term(Diagnosis, condition.diagnosis),
         certainty=Certainty.PROVEN,
-        age=phantom.age,
-        sex=phantom.sex,
-        history=phantom.history,
-        findings=phantom.condition.findings,
-        discussion=phantom.condition.discussion,
+        age=study.patient.age,
+        sex=study.patient.sex,
+        history=study.patient.history,
+        findings=condition.findings,
+        discussion=condition.discussion,
+        tags=list(condition.tags),
+        difficulty=condition.difficulty,
         credit=_CREDIT,
     )
 
 
-def _diagnosis(condition: Condition) -> Diagnosis:
-    """A term that the archive has already keeps the place that its curators gave it."""
-    term = Diagnosis.objects.named(condition.diagnosis)
-    return term or Diagnosis.objects.create(
-        name=condition.diagnosis, parent=vocabulary.term(Diagnosis, condition.parent)
+def _lists(condition: Condition) -> cases.Lists:
+    return cases.Lists(
+        [_term(Diagnosis, name) for name in condition.further],
+        [_term(Diagnosis, name) for name in condition.differential],
+        [Finding(key=key, text=text) for key, text in condition.present.items()]
+        + [Finding(text=text, present=False) for text in condition.absent],
     )
+
+
+def _term(kind: type[T], name: str) -> T:
+    """A term that the site has is taken as it is: the demo respells nothing."""
+    found = vocabulary.find(kind, name)
+    return found if found.pk else vocabulary.term(kind, name)

@@ -5,7 +5,7 @@ from functools import cache
 
 from django.urls import reverse
 
-from retrieval.demo.phantoms import Lesion, Region, draw
+from retrieval.demo.phantoms.catalogue import SIZE, STUDIES
 from retrieval.engine import imaging
 from retrieval.engine.errors import Refusal
 from retrieval.models import Case
@@ -19,8 +19,7 @@ class Sample:
 
     key: str
     label: str
-    region: Region
-    lesion: Lesion
+    kind: str
 
     @property
     def url(self) -> str:
@@ -28,10 +27,12 @@ class Sample:
 
 
 SAMPLES = [
-    Sample("head-1", "head MRI", "head", "smooth"),
-    Sample("chest-1", "chest X-ray", "chest", "spiculated"),
-    Sample("abdomen-1", "liver CT", "abdomen", "smooth"),
-    Sample("breast-1", "mammogram", "breast", "spiculated"),
+    Sample("head-1", "head MRI", "head-smooth"),
+    Sample("chest-1", "chest X-ray", "chest-spiculated"),
+    Sample("abdomen-1", "liver CT", "abdomen-smooth"),
+    Sample("breast-1", "mammogram", "breast-spiculated"),
+    Sample("head-2", "diffusion MRI", "head-stroke"),
+    Sample("wrist-1", "wrist X-ray", "wrist-fracture"),
 ]
 
 
@@ -43,7 +44,7 @@ def offered() -> list[Sample]:
 def frame(key: str) -> imaging.Frame:
     for sample in SAMPLES:
         if sample.key == key:
-            phantom = draw(sample.region, sample.lesion, _SEED)
-            phantom.pixels.flags.writeable = False  # every request shares them
-            return imaging.Frame(phantom.pixels, spacing=phantom.spacing)
+            drawn = STUDIES[sample.kind](_SEED, SIZE).key_frame
+            drawn.pixels.flags.writeable = False  # every request shares them
+            return drawn
     raise Refusal("There is no such sample.")

@@ -64,7 +64,6 @@ def viewer(
     size: Literal["", "small", "fill"] = "",
     link: str = "",
     annotations: bool = False,
-    outlines: bool = False,
     captions: bool = False,
     similar: bool = False,
     regions: Outlines | None = None,
@@ -78,7 +77,6 @@ def viewer(
     keys_field: str = "",
 ) -> dict[str, Any]:
     """Show images. Nothing that could answer a question is sent unless an option asks for it."""
-    annotations = annotations or outlines
     frames = [images] if isinstance(images, Image) else list(images)
     if not frames:
         return {}

@@ -10,6 +10,8 @@ from PIL import Image
 from retrieval.demo.phantoms import abdomen, breast, chest, head
 from retrieval.demo.phantoms.canvas import Canvas, Points
 from retrieval.demo.phantoms.conditions import CONDITIONS, Condition, Lesion, Region
+from retrieval.demo.phantoms.study import Patient
+from retrieval.engine.imaging.placement import Placement
 from retrieval.engine.regions import Polygons
 from retrieval.engine.types import Pixels
 
@@ -26,13 +28,24 @@ class _Examination:
     field_of_view_mm: float
     grain: float
     sway: float
+    placement: Placement
 
 
+_AXIAL = Placement(orientation=("L", "P"))
+_LEFT_OBLIQUE = Placement(side="left", view="MLO", orientation=("A", "FR"))
 _EXAMINATIONS: dict[Region, _Examination] = {
-    "head": _Examination(head.draw, "cerebral", "MR", 220, grain=0.014, sway=0.05),
-    "chest": _Examination(chest.draw, "thoracic", "DX", 380, grain=0.008, sway=0.025),
-    "abdomen": _Examination(abdomen.draw, "abdominal", "CT", 380, grain=0.022, sway=0.04),
-    "breast": _Examination(breast.draw, "mammogram", "MG", 200, grain=0.01, sway=0.04),
+    "head": _Examination(head.draw, "cerebral", "MR", 220, 0.014, 0.05, _AXIAL),
+    "chest": _Examination(
+        chest.draw,
+        "thoracic",
+        "DX",
+        chest.FIELD_OF_VIEW_MM,
+        chest.GRAIN,
+        chest.SWAY,
+        chest.PLACEMENT,
+    ),
+    "abdomen": _Examination(abdomen.draw, "abdominal", "CT", 380, 0.022, 0.04, _AXIAL),
+    "breast": _Examination(breast.draw, "mammogram", "MG", 200, 0.01, 0.04, _LEFT_OBLIQUE),
 }
 _PATHOLOGY: dict[Lesion, str | None] = {"smooth": "benign", "spiculated": "malignant"}
 
@@ -42,6 +55,7 @@ class Phantom:
     pixels: Pixels
     outlines: Polygons
     spacing: tuple[float, float]
+    placement: Placement
     type: str
     modality: str
     tumour: bool
@@ -64,16 +78,19 @@ def draw(region: Region, lesion: Lesion = "normal", seed: int = 0, size: int = 5
     canvas = Canvas(size, rng, sway=examination.sway)
     edges = examination.anatomy(canvas, lesion)
     pixel_mm = examination.field_of_view_mm / size
+    pixels = canvas.developed(examination.grain)
+    patient = Patient.by_lot(condition, rng)
     return Phantom(
-        pixels=canvas.developed(examination.grain),
+        pixels=pixels,
         outlines=canvas.outlines(*edges),
         spacing=(pixel_mm, pixel_mm),
+        placement=examination.placement,
         type=examination.type,
         modality=examination.modality,
         tumour=lesion != "normal",
         pathology=_PATHOLOGY.get(lesion),
         condition=condition,
-        age=int(rng.integers(*condition.ages)),
-        sex="F" if region == "breast" else str(rng.choice(["F", "M"])),
-        history=str(rng.choice(condition.histories)),
+        age=patient.age,
+        sex=patient.sex,
+        history=patient.history,
     )

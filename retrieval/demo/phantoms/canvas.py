@@ -6,7 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from retrieval.engine.regions import Polygons, checked
+from retrieval.engine import annotations
+from retrieval.engine.imaging import Frame
+from retrieval.engine.imaging.placement import Placement
+from retrieval.engine.regions import Polygons, box, checked
 from retrieval.engine.types import Pixels
 
 #: (N, 2) corners of a shape or a line.
@@ -35,10 +38,10 @@ def ring(x: float, y: float, radii: NDArray[Any]) -> Points:
 
 def oval(x: float, y: float, half_width: float, half_height: float, tilt: float = 0) -> Points:
     centre = np.array([x, y])
-    return np.asarray(_turned(ring(0, 0, np.ones(48)) * (half_width, half_height), tilt) + centre)
+    return np.asarray(turned(ring(0, 0, np.ones(48)) * (half_width, half_height), tilt) + centre)
 
 
-def _turned(points: Points, angle: float) -> Points:
+def turned(points: Points, angle: float) -> Points:
     cos, sin = np.cos(angle), np.sin(angle)
     return np.asarray(points @ [[cos, sin], [-sin, cos]])
 
@@ -49,7 +52,7 @@ class Canvas:
     def __init__(self, size: int, rng: np.random.Generator, *, sway: float = 0.05) -> None:
         self.size, self.rng = size, rng
         self.image: Layer = np.zeros((size, size), np.float32)
-        self._pose = _turned(np.diag(rng.uniform(1 - 2 * sway, 1, 2)), rng.uniform(-sway, sway))
+        self._pose = turned(np.diag(rng.uniform(1 - 2 * sway, 1, 2)), rng.uniform(-sway, sway))
 
     def area(self, *shapes: Points, blur: float = 0) -> Layer:
         mask = np.zeros(self.image.shape, np.uint8)
@@ -125,7 +128,20 @@ class Canvas:
         return ring(x, y, radius * radii)
 
     def outlines(self, *shapes: Points) -> Polygons:
-        return checked([(shape @ self._pose + 1) / 2 for shape in shapes])
+        return checked([self._fractions(shape) for shape in shapes])
+
+    def annotation(
+        self, kind: str, points: ArrayLike, finding: str = "", text: str = ""
+    ) -> annotations.Annotation:
+        """A box is given by its top left and bottom right corners."""
+        placed = self._fractions(np.asarray(points))
+        corners = box(*placed[0], *(placed[1] - placed[0])) if kind == "box" else placed.tolist()
+        given = {"kind": kind, "points": corners, "finding": finding, "text": text}
+        return annotations.checked([given])[0]
+
+    def frame(self, grain: float, field_of_view_mm: float, placement: Placement) -> Frame:
+        pixel_mm = field_of_view_mm / self.size
+        return Frame(self.developed(grain), spacing=(pixel_mm, pixel_mm), placement=placement)
 
     def developed(self, grain: float) -> Pixels:
         """Return the picture as a scanner would give it: a little soft and a little noisy."""
@@ -133,6 +149,9 @@ class Canvas:
         image += grain * self.noise(self.size * 2 // 3) * np.minimum(1, 6 * image)
         pixels: Pixels = (255 * image.clip(0, 1)).astype(np.uint8)
         return pixels
+
+    def _fractions(self, points: Points) -> Points:
+        return np.asarray((points @ self._pose + 1) / 2)
 
     def _placed(self, points: Points) -> NDArray[np.int32]:
         pixels = (points @ self._pose + 1) * self.size / 2 - 0.5

@@ -4,7 +4,10 @@ import numpy as np
 
 from retrieval.demo.phantoms.canvas import Canvas, Layer, Points, both_sides, curve, oval
 from retrieval.demo.phantoms.conditions import Lesion
+from retrieval.engine.imaging.placement import Placement
 
+FIELD_OF_VIEW_MM, GRAIN, SWAY = 380, 0.008, 0.025
+PLACEMENT = Placement(view="PA", orientation=("L", "F"))
 _HALF_BODY = [
     *[(0.25, -1.4), (0.24, -0.94), (0.6, -0.86), (1.3, -0.8), (1.4, -0.2)],
     *[(0.93, -0.34), (0.92, 0.3), (0.9, 1), (0.9, 1.5)],
@@ -19,8 +22,8 @@ _HEART = [
 ]
 
 
-def draw(canvas: Canvas, lesion: Lesion) -> list[Points]:
-    rng = canvas.rng
+def body_and_lungs(canvas: Canvas) -> tuple[tuple[Points, Points], Layer]:
+    """Return the edges of the right and the left lung, and what they cover."""
     half = np.array(_HALF_BODY)
     body = canvas.area(canvas.organ(np.vstack([half, half[::-1] * (-1, 1)])), blur=0.03)
     canvas.paint(body, 0.3 + 0.015 * canvas.noise(5))
@@ -29,11 +32,19 @@ def draw(canvas: Canvas, lesion: Lesion) -> list[Points]:
     right, left = canvas.organ(_LUNG) * (-1, 0.97), canvas.organ(_LUNG) * (1, 1.03)
     lungs = canvas.area(right, left, blur=0.012)
     canvas.paint(lungs, 0.37 - 0.26 * canvas.blurred(lungs, 0.09) + 0.012 * canvas.noise(40, 90))
+    return (right, left), lungs
+
+
+def vessels(canvas: Canvas, lungs: Layer) -> None:
     for side in (-1, 1):
         headings = np.pi / 2 - side * np.array([0.3, 0.55, 0.9, 1.5, 2.2, 2.7])
         tree = canvas.vessels((side * 0.19, -0.1), headings, 0.18, 0.026, forks=4)
         hilum = canvas.area(oval(side * 0.2, -0.07, 0.06, 0.15, -side * 0.3), blur=0.03)
         canvas.image += lungs * (0.11 * canvas.blurred(tree, 0.006) + 0.12 * hilum)
+
+
+def heart_and_bones(canvas: Canvas, lungs: Layer) -> None:
+    rng = canvas.rng
     heart = canvas.organ(_HEART) * (rng.uniform(0.98, 1.18), 1)
     mediastinum = canvas.area(heart, oval(0.1, -0.38, 0.1, 0.1), blur=0.012)
     canvas.paint(0.88 * mediastinum, 0.52 + 0.18 * canvas.area(oval(0, 0.5, 0.4, 0.7), blur=0.12))
@@ -41,6 +52,13 @@ def draw(canvas: Canvas, lesion: Lesion) -> list[Points]:
     trachea = np.array([(0, -1.1), (-0.01, -0.3)])
     canvas.image -= 0.14 * canvas.lines(trachea, width=0.07, blur=0.012)
     canvas.image -= 0.17 * canvas.area(oval(0.42, 0.68, rng.uniform(0.08, 0.15), 0.06), blur=0.025)
+
+
+def draw(canvas: Canvas, lesion: Lesion) -> list[Points]:
+    rng = canvas.rng
+    _, lungs = body_and_lungs(canvas)
+    vessels(canvas, lungs)
+    heart_and_bones(canvas, lungs)
     if lesion == "normal":
         return []
     spiculated = lesion == "spiculated"

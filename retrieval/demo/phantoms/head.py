@@ -6,14 +6,13 @@ from retrieval.demo.phantoms.canvas import Canvas, Layer, Points, both_sides, cu
 from retrieval.demo.phantoms.conditions import Lesion
 
 _HALF_SCALP = [(0.2, -0.93), (0.52, -0.76), (0.69, -0.36), (0.78, 0.15), (0.68, 0.62), (0.3, 0.94)]
-_FRONTAL_HORN = [(0.012, -0.02), (0.008, -0.2), (0.08, -0.31), (0.19, -0.35), (0.08, -0.16)]
-_ATRIUM = [(0.07, 0.17), (0.19, 0.2), (0.25, 0.33), (0.21, 0.48), (0.17, 0.3)]
+FRONTAL_HORN = [(0.012, -0.02), (0.008, -0.2), (0.08, -0.31), (0.19, -0.35), (0.08, -0.16)]
+ATRIUM = [(0.07, 0.17), (0.19, 0.2), (0.25, 0.33), (0.21, 0.48), (0.17, 0.3)]
 _FLUID, _GREY_MATTER, _WHITE_MATTER = 0.11, 0.35, 0.47
 
 
 def draw(canvas: Canvas, lesion: Lesion) -> list[Points]:
-    half = np.array(_HALF_SCALP)
-    scalp = canvas.organ(np.vstack([half, half[::-1] * (-1, 1)]), 0.008)
+    scalp = scalp_of(canvas)
     for scale, brightness in ((1, 0.4), (0.985, 0.8), (0.952, 0.08), (0.925, 0.33), (0.9, 0.07)):
         canvas.paint(canvas.area(scalp * scale), brightness * (1 + 0.13 * canvas.noise(12, 60)))
     surface = scalp * 0.865
@@ -24,10 +23,18 @@ def draw(canvas: Canvas, lesion: Lesion) -> list[Points]:
     return edges
 
 
-def _brain(canvas: Canvas, surface: Points, brain: Layer) -> None:
-    rng = canvas.rng
+def scalp_of(canvas: Canvas) -> Points:
+    half = np.array(_HALF_SCALP)
+    return canvas.organ(np.vstack([half, half[::-1] * (-1, 1)]), 0.008)
+
+
+def fissures_of(surface: Points) -> list[Points]:
     front, back = surface[:, 1].min(), surface[:, 1].max()
-    fissures = [np.array([(0, front), (0, -0.42)]), np.array([(0, 0.36), (0, back)])]
+    return [np.array([(0, front), (0, -0.42)]), np.array([(0, 0.36), (0, back)])]
+
+
+def sulci_of(canvas: Canvas, surface: Points) -> list[Points]:
+    rng = canvas.rng
     sulci = [
         canvas.wander(start, np.arctan2(-start[1], -start[0]), rng.uniform(0.08, 0.24), 0.45)
         for start in surface[::3]
@@ -39,6 +46,14 @@ def _brain(canvas: Canvas, surface: Points, brain: Layer) -> None:
         for heading in (0, np.pi)
     ]
     sulci += both_sides(curve([(0.6, -0.16), (0.42, -0.16), (0.45, 0), (0.42, 0.12)], closed=False))
+    return sulci
+
+
+def _brain(canvas: Canvas, surface: Points, brain: Layer) -> None:
+    rng = canvas.rng
+    front, back = surface[:, 1].min(), surface[:, 1].max()
+    fissures = fissures_of(surface)
+    sulci = sulci_of(canvas, surface)
     canvas.paint(brain, _WHITE_MATTER + 0.012 * canvas.noise(10, 50))
     cortex = canvas.lines(*sulci, *fissures, surface, width=0.06, blur=0.009)
     canvas.paint(brain * cortex, _GREY_MATTER)
@@ -50,7 +65,7 @@ def _brain(canvas: Canvas, surface: Points, brain: Layer) -> None:
     canvas.paint(canvas.lines(*fissures, width=0.018, blur=0.004), _FLUID)
     canvas.paint(canvas.lines(*fissures, width=0.003), 0.55)
     size = rng.uniform(0.85, 1.1)
-    ventricles = [*both_sides(canvas.organ(_FRONTAL_HORN)), *both_sides(canvas.organ(_ATRIUM))]
+    ventricles = [*both_sides(canvas.organ(FRONTAL_HORN)), *both_sides(canvas.organ(ATRIUM))]
     ventricles.append(oval(0, 0.07, 0.012, 0.09))
     canvas.paint(canvas.area(*(v * size for v in ventricles), blur=0.005), _FLUID)
     plexus = both_sides(oval(0.18, 0.26, 0.012, 0.045, -0.6) * size)

@@ -8,6 +8,7 @@ from retrieval.models import State
 from tests.support.api import caller, cause
 from tests.support.archive import make_case
 from tests.support.classes import make_assignment, make_class
+from tests.support.viewing import make_study
 
 
 def listed(user, **parameters):
@@ -38,6 +39,44 @@ def test_a_case_has_its_annotations_and_pixels(student, teacher):
     png = client.get(f"/api/images/{image['id']}/display.png").content
     assert np.array_equal(imaging.decode_key(png)[0].pixels, phantom.pixels)
     assert client.get(f"/api/images/{image['id']}/thumbnail.jpg")["Content-Type"] == "image/jpeg"
+
+
+def test_a_case_has_its_lists_series_and_marks_in_a_fixed_number_of_queries(teacher, still_clock):
+    lists = {"further": ["cerebral atrophy", "gout"], "differential": ["brain abscess"]}
+    stroke = make_case(
+        lesion="normal", diagnosis="stroke", tags=["on call"], difficulty="hard", **lists
+    )
+    client, shown, counts = caller(teacher), [], set()
+    client.get("/api/cases")
+    for case in (stroke, make_study()):
+        with CaptureQueriesContext(connection) as queries:
+            shown.append(client.get(f"/api/cases/{case.token}").json())
+        counts.add(len(queries))
+    assert len(counts) == 1
+    labels = [
+        "diagnosis",
+        "further_diagnoses",
+        "differential",
+        "tags",
+        "difficulty",
+        "must_not_miss",
+        "tumour",
+    ]
+    assert [shown[0][name] for name in labels] == [
+        "stroke",
+        *lists.values(),
+        ["on call"],
+        "hard",
+        True,
+        "no",
+    ]
+    study = shown[1]
+    assert study["listed_findings"][0] == {"key": "blood", "text": "Haemorrhage", "present": False}
+    assert study["series"][2] == {"stack": 2, "name": "Stented", "study": "Next day"}
+    image = study["images"][6]
+    (arrow,) = image["annotations"]
+    assert (image["stack"], image["frame"], image["outlines"], image["side"]) == (1, 1, [], None)
+    assert (arrow["text"], arrow["finding"], arrow["window"]["level"]) == ("Clot", "artery", 400)
 
 
 def test_a_call_only_reads_and_a_longer_list_takes_no_more_queries(archive, teacher, still_clock):

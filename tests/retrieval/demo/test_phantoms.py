@@ -3,7 +3,9 @@ import pytest
 from scipy import ndimage
 
 from retrieval.demo.phantoms import KINDS, draw
+from retrieval.demo.phantoms.catalogue import STUDIES
 from retrieval.engine import regions
+from retrieval.engine.annotations import outlines_in
 
 
 def test_a_seed_always_gives_the_same_phantom_and_another_seed_does_not():
@@ -28,3 +30,14 @@ def test_the_outline_lies_on_something_that_stands_out(region, lesion, seed):
     inside = regions.to_mask(phantom.outlines, 192, 192)
     around = ndimage.binary_dilation(inside, iterations=6) & ~inside
     assert abs(phantom.pixels[inside].mean() - phantom.pixels[around].mean()) > 20
+
+
+@pytest.mark.parametrize(
+    ("kind", "sign"), [("head-stroke", 1), ("chest-pneumonia", 1), ("chest-pneumothorax", -1)]
+)
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_an_infarct_and_a_consolidation_are_bright_and_free_air_is_dark(kind, sign, seed):
+    (key,) = [each for each in STUDIES[kind](seed, 256).series[0].slices if each.is_key]
+    pixels = key.frame.pixels
+    inside = regions.to_mask(outlines_in(key.annotations), *pixels.shape)
+    assert sign * (pixels[inside].mean() - pixels[inside[:, ::-1]].mean()) > 10

@@ -5,12 +5,13 @@ import re
 import numpy as np
 import pytest
 from django.template import Context, Template
+from django.utils.html import strip_tags
 
 from retrieval.archive import images
 from retrieval.engine.imaging import Display, Frame
-from retrieval.models import State
+from retrieval.models import Finding, State
 from tests.support.archive import make_case
-from tests.support.viewing import make_stack
+from tests.support.viewing import make_stack, make_study
 
 pytestmark = pytest.mark.django_db
 
@@ -58,11 +59,16 @@ def test_the_page_opens_at_the_key_image_or_the_one_asked_for(client, student):
         assert settings_in(page)["start"] == tokens[opened]
 
 
-def test_a_long_stack_costs_no_more_queries(client, student, django_assert_max_num_queries):
-    case = make_stack(40)
+def test_more_slices_series_and_diagnoses_cost_no_more_queries(
+    client, student, django_assert_max_num_queries
+):
+    listed = make_case(
+        further=["gout", "pneumonia", "cardiomegaly"], differential=["stroke", "lipoma"]
+    )
     client.force_login(student)
-    with django_assert_max_num_queries(10):
-        client.get(case.get_absolute_url())
+    for case in [make_stack(40), make_study(), listed]:
+        with django_assert_max_num_queries(11):
+            client.get(case.get_absolute_url())
 
 
 def test_the_viewer_tells_nothing_about_a_case_unless_asked():
@@ -74,6 +80,42 @@ def test_the_viewer_tells_nothing_about_a_case_unless_asked():
         assert secret not in viewer(image)
     for secret in secrets:
         assert secret in viewer(image, "annotations=True captions=True")
+
+
+@pytest.mark.parametrize("options", ["", 'mode="point" field="click"', "captions=True"])
+def test_a_question_gets_no_marks_and_no_names_of_series_or_studies(options):
+    shown = make_study().images.all()
+    for secret in ["Clot", "artery", "arrow", "measurement", "Thick", "Stented", "Next day"]:
+        assert secret not in viewer(shown, options)
+        assert secret in viewer(shown, "annotations=True")
+
+
+def test_a_stroke_shows_its_lists_and_no_tumour_fields(client, student):
+    case = make_case(
+        lesion="normal",
+        diagnosis="ischaemic stroke",
+        further=["cerebral atrophy"],
+        differential=["brain abscess"],
+        listed_findings=[Finding(text="Bleeding", present=False), Finding(text="Dense artery")],
+        findings="**Bright** on DWI",
+        tags=["on call"],
+        difficulty="hard",
+    )
+    client.force_login(student)
+    page = client.get(case.get_absolute_url()).text
+    assert "<strong>Bright</strong>" in page
+    words = " ".join(strip_tags(page).split())
+    for part in [
+        "Also: cerebral atrophy",
+        "must not miss",
+        "Dense artery Absent: Bleeding",
+        "Brain abscess",
+        "on call",
+        "Difficultyhard",
+    ]:
+        assert part in words
+    assert "tumour" not in words.lower()
+    assert "Tumour or mass" in client.get(make_case().get_absolute_url()).text
 
 
 def test_oblong_pixels_measure_true(teacher):
