@@ -27,3 +27,7 @@ def send(client, case, opened=None, **changes):
     response = client.post(edit_url(case), (opened or open_editor(client, case)) | changes)
     case.refresh_from_db()
     return response
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
