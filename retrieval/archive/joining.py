@@ -9,7 +9,7 @@ from retrieval.models import AuditEntry, Case, Finding, State
 from retrieval.models.cases import new_finding_key
 
 _PROSE = ["history", "findings", "discussion", "credit"]
-_SINGLE = ["type", "diagnosis", "certainty", "modality", "age", "sex", "difficulty"]
+_SINGLE = ["type", "diagnosis", "modality", "age", "sex", "difficulty"]
 
 
 class OtherPatient(Refusal):
@@ -60,10 +60,10 @@ def _combine(case: Case, other: Case) -> None:
     for field in _SINGLE:
         if getattr(case, field) in (None, ""):
             setattr(case, field, getattr(other, field))
-    if case.tumour is None:
-        case.tumour = other.tumour
-    if case.tumour and not case.pathology:
-        case.pathology = other.pathology
+    if other.diagnosis in (None, case.diagnosis):  # else these are about another disease
+        case.certainty = case.certainty or other.certainty
+        case.tumour = other.tumour if case.tumour is None else case.tumour
+        case.pathology = case.pathology or (other.pathology if case.tumour else "")
     if _has_patient(other) and not _has_patient(case):
         case.patient = other.patient
     case.tags = list(dict.fromkeys([*case.tags, *other.tags]))

@@ -27,9 +27,10 @@ OF_IMAGES = ["keys", "annotations", "captions"]
 FIELDS = [*TERMS, *PLAIN, *LISTS, "series", *OF_IMAGES]
 _LABELS = {
     "discussion": "teaching points",
+    "findings": "report",
     "keys": "key images",
     "further": "further diagnoses",
-    "listed_findings": "list of findings",
+    "listed_findings": "findings",
 }
 
 
@@ -122,15 +123,21 @@ def save(
     case: Case, description: Description, *, by: User, version: int, action: str = "edited"
 ) -> None:
     """Record all or part of a description, unless the case has moved on or already has it."""
-    if case.version == version and not changed(current(case), description):
+    if case.version != version:
+        raise cases.EditConflict
+    before = current(case)
+    if not (new := changed(before, description)):
         return
+    named = []
+    if new.keys() & {"diagnosis", *OTHER_DIAGNOSES}:
+        named = [case.diagnosis_id, *case.other_diagnoses.values_list("term", flat=True)]
     with transaction.atomic():
         with cases.editing(case, by=by, action=action, version=version):
             if not Case.objects.editable_by(by).filter(pk=case.pk).exists():
                 raise Refusal("Only a curator can change this case.")
-            named = [case.diagnosis_id, *case.other_diagnoses.values_list("term", flat=True)]
-            _apply(case, description)
-        forget_unused(named)
+            _apply(case, new, before | new)
+        if named:
+            forget_unused(named)
 
 
 def restore(case: Case, number: int, *, by: User, version: int) -> None:
@@ -139,9 +146,7 @@ def restore(case: Case, number: int, *, by: User, version: int) -> None:
     save(case, earlier, by=by, version=version, action=f"restored version {number}")
 
 
-def _apply(case: Case, description: Description) -> None:
-    before = current(case)
-    new, whole = changed(before, description), before | description
+def _apply(case: Case, new: Description, whole: Description) -> None:
     check_identity(case, new)
     for field, value in new.items():
         if field in TERMS:

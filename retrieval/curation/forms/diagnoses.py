@@ -21,14 +21,16 @@ class DiagnosesForm(IdentityCheckedForm):
 
     diagnosis = DiagnosisField()
     further = DiagnosesField(1, label="Further diagnoses", help_text="One on each line.")
-    differential = DiagnosesField(1, help_text="What else it might have been, one on each line.")
+    differential = DiagnosesField(1, help_text="What else it might have been.")
     new_terms = forms.Field(required=False, widget=forms.CheckboxSelectMultiple)
 
     @cached_property
     def new_wordings(self) -> list[NewWording]:
         values = self.cleaned_data if self.is_bound else self.initial
         typed = [("diagnosis", " ".join(values.get("diagnosis", "").split()))]
-        typed += [(role, text) for role in ("further", "differential") for text in values.get(role, [])]
+        typed += [
+            (role, text) for role in ("further", "differential") for text in values.get(role, [])
+        ]
         accepted = values.get("new_terms") or []
         return [
             NewWording(field, text, wordings.parts(text), text in accepted)

@@ -37,10 +37,21 @@ const saved = "unsaved" in form.dataset ? null : typed();
 let leaving = false;
 const isUnsaved = () => typed() !== saved;
 
-const showUnsaved = () => (document.getElementById("unsaved").hidden = !isUnsaved());
-for (const type of ["input", "change", "htmx:afterSettle"]) document.addEventListener(type, showUnsaved);
-showUnsaved();
-addEventListener("submit", (event) => (leaving ||= event.target === form && !event.defaultPrevented));
+const news = document.querySelector("#messages > .success:last-child")?.textContent ?? "";
+const showStatus = () => (document.getElementById("status").textContent = isUnsaved() ? "Not saved yet" : news);
+for (const type of ["input", "change", "htmx:afterSettle"]) document.addEventListener(type, showStatus);
+showStatus();
+
+// After a plain save, the author carries on where they were.
+const place = `scroll ${location.pathname}`;
+if (news && sessionStorage[place]) scrollBy(0, form.getBoundingClientRect().top - sessionStorage[place]);
+delete sessionStorage[place];
+
+addEventListener("submit", ({ target, submitter, defaultPrevented }) => {
+  if (target !== form || defaultPrevented) return;
+  leaving = true;
+  if (scrollY && !["move", "then"].includes(submitter?.name)) sessionStorage[place] = form.getBoundingClientRect().top;
+});
 addEventListener("beforeunload", (event) => !leaving && isUnsaved() && event.preventDefault());
 
 document.addEventListener("click", (event) => {

@@ -14,6 +14,11 @@ const IMPLIED = {
 /** The fields that hold what the last pick put there, and so nobody's own choice. */
 const prefilled = new Set();
 
+// Chromium ignores setting a group's `value` to "".
+function choose(field, value) {
+  for (const radio of field) radio.checked = radio.value === value;
+}
+
 function summarise() {
   const value = pathology.value || { True: "yes", False: "no" }[tumour.value] || "not recorded";
   details.querySelector("summary span").textContent = value + (prefilled.size ? " (from the diagnosis)" : "");
@@ -21,12 +26,12 @@ function summarise() {
 
 function prefill(field, value) {
   if (field.value || !value) return;
-  field.value = value;
+  choose(field, value);
   prefilled.add(field);
 }
 
 function takeBack() {
-  for (const field of prefilled) field.value = "";
+  for (const field of prefilled) choose(field, "");
   prefilled.clear();
   summarise();
 }
@@ -42,8 +47,8 @@ diagnosis.addEventListener("type-ahead:picked", ({ detail }) => {
 
 details.addEventListener("change", ({ target }) => {
   // Benign or malignant implies a tumour.
-  if (target.name === "pathology" && target.value) tumour.value = "True";
-  if (target.name === "tumour" && target.value !== "True") pathology.value = "";
+  if (target.name === "pathology" && target.value) choose(tumour, "True");
+  if (target.name === "tumour" && target.value !== "True") choose(pathology, "");
   prefilled.clear();
   summarise();
 });

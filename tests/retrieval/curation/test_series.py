@@ -95,7 +95,13 @@ def join(client, case, other, **fields):
 
 def test_two_drafts_become_one_and_lose_nothing(client, teacher):
     shared = {"state": State.DRAFT, "author": teacher, "patient": "77", "credit": "Atlas"}
-    case = make_case(history="First", listed_findings=[Finding(key="a", text="One")], **shared)
+    case = make_case(
+        history="First",
+        tumour=None,
+        pathology="",
+        listed_findings=[Finding(key="a", text="One")],
+        **shared,
+    )
     other = make_case(
         history="Second, [see](#finding-a)",
         diagnosis="zebroma",
@@ -116,6 +122,7 @@ def test_two_drafts_become_one_and_lose_nothing(client, teacher):
     assert case.history == f"First\n\nSecond, [see](#finding-{two.key})"
     assert case.images.last().annotations[0]["finding"] == two.key != "a"
     assert (case.credit, case.age, case.tags) == ("Atlas", 61, ["exam"])
+    assert (case.tumour, case.pathology) == (None, "")
     assert [case.title, *map(str, case.further_diagnoses)] == ["meningioma", "zebroma"]
     assert list(case.series.values_list("position", "study")) == [(0, ""), (1, "Day 2")]
     assert case.comments.get().text == "Proven"
