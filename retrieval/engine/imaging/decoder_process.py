@@ -180,6 +180,8 @@ def serve() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold the original
         with suppress(ValueError):  # a lower limit is already in force
             resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY, _MAX_MEMORY))
+    # GDCM would take a folder of this name for Python 2's module.
+    sys.modules["dl"] = None  # type: ignore[assignment]
     Image.MAX_IMAGE_PIXELS = None  # the caller applies its own limit
     PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY = _MAX_METADATA_BYTES
     # Native code may print, so replies go through a private copy of standard output.

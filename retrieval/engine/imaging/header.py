@@ -27,7 +27,10 @@ class Slice(NamedTuple):
 
 @dataclass(frozen=True)
 class Header:
-    """The first group of fields is the allow-list. The rest is never shown, and stored hashed."""
+    """The first group of fields is the allow-list. The rest is never shown, and stored hashed.
+
+    Headers are stored as JSON, so a field may be added, with a blank default, but not renamed.
+    """
 
     #: "DICOM", "PNG", "JPEG" and so on.
     format: str
@@ -61,11 +64,6 @@ class Header:
     instance_number: int = field(default=0, repr=False)
     #: One for each frame, or none if the file says nothing of its frames.
     slices: tuple[Slice, ...] = field(default=(), repr=False)
-    position: tuple[float, int] = field(default=(0.0, 0), repr=False)  # going: use `arrange`
-
-    def __post_init__(self) -> None:  # going: use `from_json`
-        if not isinstance(self.slices, tuple):
-            object.__setattr__(self, "slices", _slices(self.slices))
 
     def hashed(self, keyed_hash: Callable[[str], str]) -> Self:
         """Hide the identifiers and the time of day, in a way that `arrange` does not notice.
@@ -97,10 +95,6 @@ class Header:
             "slices": tuple(Slice(**_tuples(each)) for each in stored.get("slices", ())),
         }
         return cls(**_tuples(stored) | restored)
-
-
-def _slices(stored: Any) -> tuple[Slice, ...]:
-    return tuple(Slice(*(tuple(v) if isinstance(v, list) else v for v in s)) for s in stored)
 
 
 def _tuples(stored: Mapping[str, Any]) -> dict[str, Any]:

@@ -19,12 +19,13 @@ from weakref import ref
 
 import numpy as np
 
+from retrieval.engine.cores import usable_cores
 from retrieval.engine.imaging.packing import Samples
 
 SECONDS_FOR_A_FRAME = 120
 # Run as a script, without its folder on the path, so that it loads nothing but decoders.
 COMMAND = [sys.executable, "-P", str(Path(__file__).with_name("decoder_process.py"))]
-_HELPERS_IN_A_POOL = min(4, os.cpu_count() or 1)
+_HELPERS_IN_A_POOL = min(4, usable_cores())
 
 
 class DecoderFailed(Exception):

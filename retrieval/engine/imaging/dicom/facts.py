@@ -3,7 +3,6 @@
 import re
 from datetime import date
 
-import numpy as np
 from pydicom import Dataset
 
 from retrieval.engine.imaging.dicom import anatomy, geometry, kinds, sorting, tags
@@ -58,10 +57,6 @@ def read_header(dataset: Dataset, frames: int) -> Header:
         frame_of_reference=reference if is_placed else "",
         instance_number=int(number),
         slices=slices,
-        position=(
-            round(float(np.dot(slices[0].normal or (0, 0, 1), slices[0].centre)), 3),
-            int(number),
-        ),
         instance=tags.text(dataset, "SOPInstanceUID"),
     )
 
