@@ -3,6 +3,16 @@ PORT ?= 8000
 HOST ?= 127.0.0.1
 BIN := .venv/bin
 
+# The pinned versions have no wheels for Intel Macs or macOS before 15. There, pip picks the
+# newest that have.
+ifeq ($(shell uname),Darwin)
+PACKAGES := --prefer-binary --editable .
+DEV_PACKAGES := --prefer-binary --editable ".[dev]"
+else
+PACKAGES := -r requirements.txt
+DEV_PACKAGES := -r requirements-dev.txt
+endif
+
 .PHONY: run install test test-postgres check-install lint bench lock
 
 run: install
@@ -35,11 +45,11 @@ lock: .venv/installed-dev
 
 .venv/installed: requirements.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -r requirements.txt
+	$(BIN)/python -m pip install --quiet $(PACKAGES)
 	@touch $@
 
 .venv/installed-dev: requirements-dev.txt .venv/installed
-	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
+	$(BIN)/python -m pip install --quiet $(DEV_PACKAGES)
 	@touch $@
 
 # The peers need PyTorch, which stays out of the product's environment.

@@ -1,7 +1,6 @@
 """Sites for the benchmarks to drive: real cases, imported by the real command."""
 
 import csv
-import os
 import random
 import shutil
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import Any
 
 from benchmarks.scratch import scratch_site
 from retrieval.engine import embedding
+from retrieval.engine.cores import usable_cores
 
 Rows = list[dict[str, str]]
 
@@ -45,7 +45,7 @@ def written(cases: Path, rows: Rows, folder: Path) -> Path:
 @contextmanager
 def new_site(**environment: str) -> Iterator[Any]:
     """Give an empty site with the real model, the default threads and a user of each role."""
-    threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], str(os.cpu_count()))
+    threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], str(usable_cores()))
     defaults = {"LOOKALIKE_MODEL": str(embedding.fetch()), "LOOKALIKE_LEASE_SECONDS": "30"}
     with scratch_site() as folder:  # the drivers import the models, so they need settings too
         from tests.support.sites import Site
