@@ -18,7 +18,9 @@ _QUALIFIERS = {
     *("probable", "probably", "likely", "possible", "possibly", "suspected"),
 }
 _OPPOSITES = [("left", "right"), ("acute", "chronic"), ("acute", "old")]
-_NEGATIONS = {"no", "not", "non", "without", "excluded", "unlikely", "mimic", "mimicking"}
+#: The first deny what follows them; the second may deny anything that the wording names.
+_EXCLUSIONS = {"non", "without"}
+_NEGATIONS = {"no", "not", "excluded", "unlikely", "mimic", "mimicking"}
 _MOST_WORDS, _LONGEST_NAME = 12, 6
 #: A shorter word may be an abbreviation by accident: "as", "or".
 _SHORTEST_WORD = 5
@@ -111,6 +113,8 @@ def _by_phrases(wording: str, among: TermQuerySet[Diagnosis]) -> Meaning:
             reached = end
         elif end == start + 1 and phrase not in _QUALIFIERS:
             rest.append(phrase)
+            if phrase in _EXCLUSIONS:
+                break
     if not _NEGATIONS.isdisjoint(rest):
         return Meaning(wording)
     is_known = len({term.concept for term in found}) == 1 and not rest

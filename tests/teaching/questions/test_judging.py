@@ -22,6 +22,8 @@ def test_answers_to_a_stroke():
         "cerebral infarction": "right",
         "acute left MCA infarct": "right",
         "ischaemic stroke; cerebral atrophy": "right",
+        "ischaemic stroke without haemorrhage": "right",
+        "oedema without ischaemic stroke": "wrong",
         "CVA": "near",
         "cerebral atrophy": "further",
         "normal": "critical",
