@@ -44,6 +44,16 @@ document.addEventListener("keydown", (event) => {
   control.click();
 });
 
+// Words that are not yet sent outlast a visit to another page, such as the one that masks text.
+const unsent = document.querySelector("form[data-keep-typed]");
+const keyOf = (field) => `unsent ${unsent.action} ${field.name}`;
+for (const field of unsent?.querySelectorAll("textarea, input[type=text]") ?? []) {
+  field.value = sessionStorage.getItem(keyOf(field)) ?? field.value;
+  if (field.value !== field.defaultValue) field.closest("details")?.setAttribute("open", "");
+  field.addEventListener("input", () => sessionStorage.setItem(keyOf(field), field.value));
+  unsent.addEventListener("formdata", () => sessionStorage.removeItem(keyOf(field)));
+}
+
 function centreStrip() {
   const current = document.querySelector(".strip [aria-current]");
   if (current) current.parentElement.scrollLeft = current.offsetLeft - current.parentElement.clientWidth / 2;

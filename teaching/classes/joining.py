@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from axes.utils import reset
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
@@ -72,6 +71,5 @@ class ResetPassword(PasswordResetConfirmView):
         return membership.student if membership and recovery.may_recover(membership) else None
 
     def form_valid(self, form: Any) -> HttpResponse:
-        reset(username=form.user.username)
         messages.success(self.request, "Your password is changed.")
         return super().form_valid(form)

@@ -1,15 +1,9 @@
 """Getting a student back into their account, without email."""
 
-from collections.abc import Iterable
-
-from axes.models import AccessAttempt
-from axes.utils import reset
-from django.conf import settings
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.urls import reverse
-from django.utils import timezone
 
-from cbir_site.models import User
+from cbir_site.accounts import lockouts
 from retrieval.engine.errors import Refusal
 from retrieval.models import AuditEntry
 from teaching.models.classes import Membership
@@ -43,17 +37,7 @@ def reset_path(membership: Membership) -> str:
 
 def unlock(membership: Membership) -> None:
     _check(membership)
-    reset(username=membership.student.username)
-
-
-def locked_out(students: Iterable[User]) -> set[str]:
-    """Return the usernames that cannot sign in from some address at present."""
-    attempts = AccessAttempt.objects.filter(
-        username__in=[student.username for student in students],
-        failures_since_start__gte=settings.AXES_FAILURE_LIMIT,
-        attempt_time__gt=timezone.now() - settings.AXES_COOLOFF_TIME,
-    )
-    return {str(attempt.username) for attempt in attempts}
+    lockouts.lift(membership.student)
 
 
 def _check(membership: Membership) -> None:

@@ -12,6 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from cbir_site.access import Request, teachers_only
+from cbir_site.accounts import lockouts
 from teaching.assignments import overview
 from teaching.classes import enrolment, recovery
 from teaching.classes.access import (
@@ -119,7 +120,7 @@ def revoke_link(request: Request, token: UUID) -> HttpResponse:
 def students(request: Request, token: UUID) -> HttpResponse:
     classroom = own_class(request, token)
     page = roster_page(request, classroom)
-    locked = recovery.locked_out(member.student for member in page)
+    locked = lockouts.locked_out(member.student for member in page)
     context = {"classroom": classroom, "page": page, "locked": locked}
     return render(request, "classes/students.html", context)
 

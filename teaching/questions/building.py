@@ -1,16 +1,17 @@
 """Turning a case into a question."""
 
+from itertools import islice
+
 from cbir_site.models import User
 from retrieval.engine.errors import Refusal
 from retrieval.models import Case, Diagnosis, Nature
 from retrieval.search.casesets import CaseSet, Kind
 from teaching.models.attempts import Part, Question
 from teaching.questions import history, judging, mimics, options
-from teaching.questions.wording import Meaning
+from teaching.questions.wording import Meaning, diagnoses_of
 
 #: An outline also stands for this many slices on each side, where they have none of their own.
 _NEARBY_SLICES = 2
-_NEIGHBOURS = 8
 _MIMICS = 3
 
 
@@ -34,12 +35,13 @@ def build(case: Case, *, user: User | None = None, ask_diagnosis: bool = False) 
     # A teacher who sets a tumour means all that it records to be asked.
     rival = _rival(case, same_type) if user or not case.tumour else None
     question.parts = _parts(case, question, rival, ask_diagnosis=ask_diagnosis)
-    nearest = mimics.unlike(case, same_type).nearest(case.pk, _NEIGHBOURS, distinct=True)
-    question.mimics = [each.image_id for each in nearest[:_MIMICS]]
+    nearest = dict(
+        mimics.unlike(case, same_type).nearest(case.pk, mimics.NEIGHBOURS, distinct=True)
+    )
+    found = list(islice(mimics.genuine(list(nearest), truths), _MIMICS))
+    question.mimics = [nearest[case_id] for case_id, _ in found]
     if Part.DIAGNOSIS in question.parts:
-        ids = [each.case_id for each in nearest]
-        terms = dict(Case.objects.filter(pk__in=ids).values_list("pk", "diagnosis"))
-        confusing = [term for pk in ids if (term := terms.get(pk))]
+        confusing = [meaning for _, meaning in found if meaning.term]
         offered = options.choose(case, truths, confusing, same_type)
         question.options = [option.wording for option in offered]
         question.outcomes = options.outcomes(question, [*truths, *offered])
@@ -59,7 +61,7 @@ def recorded(case: Case, question: Question) -> set[str]:
 
 def copy_truth(question: Question, case: Case) -> list[Meaning]:
     """Note the case's answers in the question. Returns what its diagnoses mean."""
-    truths = history.diagnoses_of(case)
+    truths = diagnoses_of(case)
     primary, *further = truths if case.diagnosis_id else [Meaning(""), *truths]
     labels = judging.labels_of(case.tumour, case.pathology, primary)
     question.case_version = case.version

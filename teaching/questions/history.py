@@ -23,18 +23,11 @@ def patient_in_words(case: Case) -> str:
     return ", ".join(filter(None, [case.get_sex_display().lower(), age]))
 
 
-def diagnoses_of(case: Case) -> list[Meaning]:
-    """Return the primary diagnosis, if there is one, and then the further ones."""
-    ids = [term.pk for term in [case.diagnosis, *case.further_diagnoses] if term]
-    found = wording.terms().in_bulk(ids)
-    return [wording.meaning_of(found[pk]) for pk in ids if pk in found]
-
-
 def without_answer(case: Case, answers: Sequence[Meaning] | None = None) -> str:
     """Return the history without any name of `answers`, which default to its diagnoses."""
     if not case.history:
         return ""
-    answers = diagnoses_of(case) if answers is None else answers
+    answers = wording.diagnoses_of(case) if answers is None else answers
     return blanked(case.history, _all_names([each for each in answers if not each.is_normal]))
 
 

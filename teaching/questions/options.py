@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from django.db.models import Exists, OuterRef
 
-from retrieval.archive.vocabulary import Relation, relation
 from retrieval.models import Case, Diagnosis
 from retrieval.models.names import fold
 from retrieval.search.casesets import CaseSet
@@ -40,20 +39,17 @@ _SCATTERED_FAMILIES = frozenset(
 
 
 def choose(
-    case: Case, truths: Sequence[Meaning], mimics: Sequence[int], same_type: CaseSet
+    case: Case, truths: Sequence[Meaning], mimics: Sequence[Meaning], same_type: CaseSet
 ) -> list[Meaning]:
     """Return the truth and its rivals in alphabetical order, which gives nothing away.
 
-    `truths` are the case's diagnoses, primary first, and `mimics` the ids of its neighbours'.
+    `truths` are the case's diagnoses, primary first, and `mimics` those of its neighbours.
     There are fewer options sooner than one that may be true too, or is from elsewhere in the body.
     """
-    chosen, tried = [truths[0]], set()
-    for term in _rivals(case, chosen, mimics, same_type):
-        if term.pk not in tried:
-            tried.add(term.pk)
-            rival = wording.meaning_of(term)
-            if not any(_overlap(rival, other) for other in [*chosen, *truths[1:]]):
-                chosen.append(rival)
+    chosen = [truths[0]]
+    for rival in _rivals(case, chosen, mimics, same_type):
+        if not any(map(rival.overlaps, [*chosen, *truths[1:]])):
+            chosen.append(rival)
         if len(chosen) == OPTIONS:
             break
     if len(chosen) == 1 and truths[0].is_normal:
@@ -67,19 +63,24 @@ def outcomes(question: Question, known: Sequence[Meaning] = ()) -> dict[str, str
 
 
 def _rivals(
-    case: Case, chosen: list[Meaning], mimics: Sequence[int], same_type: CaseSet
-) -> Iterator[Diagnosis]:
+    case: Case, chosen: list[Meaning], mimics: Sequence[Meaning], same_type: CaseSet
+) -> Iterator[Meaning]:
     """Yield the author's differential, the mimics, the type's other diagnoses, siblings, normal.
 
     Siblings are those of all that are `chosen` by then: the truth's alone would point at it.
     """
+    yield from _meanings([term.pk for term in case.differential][:_MOST_TRIED])
+    yield from mimics
     held = list({kind.diagnosis_id for kind in same_type.kinds() if kind.diagnosis_id})
-    ids = [term.pk for term in case.differential][:_MOST_TRIED]
-    ids += [*mimics, *random.sample(held, min(len(held), _MOST_TRIED))]
+    yield from _meanings(random.sample(held, min(len(held), _MOST_TRIED)))
+    yield from map(wording.meaning_of, _siblings(case, chosen))
+    normal = wording.terms().filter(is_normal=True, parent=None, same_as=None)
+    yield from map(wording.meaning_of, normal[:1])
+
+
+def _meanings(ids: list[int]) -> Iterator[Meaning]:
     found = wording.terms().in_bulk(ids)
-    yield from (found[pk] for pk in ids if pk in found)
-    yield from _siblings(case, chosen)
-    yield from wording.terms().filter(is_normal=True, parent=None, same_as=None)[:1]
+    return (wording.meaning_of(found[pk]) for pk in ids if pk in found)
 
 
 def _siblings(case: Case, chosen: Sequence[Meaning]) -> list[Diagnosis]:
@@ -88,11 +89,3 @@ def _siblings(case: Case, chosen: Sequence[Meaning]) -> list[Diagnosis]:
     elsewhere = Case.objects.filter(diagnosis=OuterRef("pk")).exclude(type=case.type)
     siblings = wording.terms().filter(~Exists(elsewhere), parent__in=families, same_as=None)
     return list(siblings.order_by("?")[:_MOST_TRIED])
-
-
-def _overlap(one: Meaning, other: Meaning) -> bool:
-    """Could both be true of a case, as synonyms could, or a term and a kind of it?"""
-    apart = (Relation.SIBLING, Relation.UNRELATED)
-    return (one.is_normal and other.is_normal) or any(
-        relation(own, others) not in apart for own in one.terms for others in other.terms
-    )

@@ -4,7 +4,7 @@ from retrieval.engine.batching import batches
 from retrieval.models import Case
 from teaching.models.attempts import Question
 from teaching.questions import forgetting, history
-from teaching.questions.wording import interpret
+from teaching.questions.wording import diagnoses_of, interpret
 
 
 def follow_history(cases: list[Case], **_: Any) -> None:
@@ -13,7 +13,7 @@ def follow_history(cases: list[Case], **_: Any) -> None:
         asked = case.questions.exclude(history="", patient="")
         truths = asked.values_list("diagnosis", "further_diagnoses") if case.version > 1 else []
         if names := {name for primary, further in truths for name in [primary, *further]}:
-            answers = [*history.diagnoses_of(case), *map(interpret, names)]
+            answers = [*diagnoses_of(case), *map(interpret, names)]
             asked.update(
                 history=history.without_answer(case, answers),
                 patient=history.patient_in_words(case),

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 from django.db.models import Q
 
 from retrieval.archive import vocabulary
-from retrieval.models import Diagnosis
+from retrieval.models import Case, Diagnosis
 from retrieval.models.names import fold, loosen, words
 from retrieval.models.vocabulary import Source, TermQuerySet
 
@@ -24,7 +25,7 @@ _NEGATIONS = {"no", "not", "excluded", "unlikely", "mimic", "mimicking"}
 _MOST_WORDS, _LONGEST_NAME = 12, 6
 #: A shorter word may be an abbreviation by accident: "as", "or".
 _SHORTEST_WORD = 5
-_LINEAGE = "parent__parent__parent__parent"
+_LOADED = ("parent__parent__parent__parent", "same_as")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,28 @@ class Meaning:
     def is_normal(self) -> bool:
         return bool(self.term and self.term.is_normal)
 
+    def overlaps(self, other: "Meaning") -> bool:
+        """Could both be true of a case, as synonyms could, or a term and a kind of it?"""
+        apart = (vocabulary.Relation.SIBLING, vocabulary.Relation.UNRELATED)
+        pairs = product(self.terms, other.terms)
+        return (
+            (self.is_normal and other.is_normal)
+            or any(vocabulary.relation(*pair) not in apart for pair in pairs)
+            or self._may_be_kind_of(other)
+            or other._may_be_kind_of(self)
+        )
+
+    def _may_be_kind_of(self, other: "Meaning") -> bool:
+        """Nobody has placed "pontine infarct", but it has the noun of "cerebral infarct"."""
+        if not (self.whole and _is_unplaced(self.whole) and other.term):
+            return False
+        family = other.term.same_as or other.term
+        nouns = {
+            loosen(noun) for name in [family.name, *family.other_names] for noun in words(name)[-1:]
+        }
+        is_alike = not nouns.isdisjoint(map(loosen, words(self.wording)))
+        return is_alike and not family.is_normal and family.children.exists()
+
     def contradicts(self, other: "Meaning") -> bool:
         """Does one say left and the other right, or one acute and the other chronic?"""
         own, others = set(words(self.wording)), set(words(other.wording))
@@ -63,11 +86,11 @@ class Meaning:
 
 def terms() -> TermQuerySet[Diagnosis]:
     """Return the diagnoses, each to be loaded with its ancestors."""
-    return Diagnosis.objects.select_related(_LINEAGE)
+    return Diagnosis.objects.select_related(*_LOADED)
 
 
 def interpret(wording: str, among: TermQuerySet[Diagnosis] | None = None) -> Meaning:
-    among = terms() if among is None else among.select_related(_LINEAGE)
+    among = terms() if among is None else among.select_related(*_LOADED)
     if not fold(wording):
         return Meaning(wording)
     if term := vocabulary.recognise(wording, among):
@@ -78,11 +101,22 @@ def interpret(wording: str, among: TermQuerySet[Diagnosis] | None = None) -> Mea
 def meaning_of(term: Diagnosis, wording: str = "") -> Meaning:
     """A term that came with a case, and that nobody has placed, means what its words say."""
     wording = wording or term.name
-    if term.source == Source.CASE and not (term.parent_id or term.same_as_id or term.is_normal):
+    if _is_unplaced(term):
         said = _by_phrases(term.name, terms().exclude(pk=term.pk))
         if said.terms and not term.children.exists():
             return Meaning(wording, (*said.terms, term), said.leads, is_known=True)
     return Meaning(wording, (term,), leads=True, is_known=True)
+
+
+def diagnoses_of(case: Case) -> list[Meaning]:
+    """Return the primary diagnosis, if there is one, and then the further ones."""
+    ids = [term.pk for term in [case.diagnosis, *case.further_diagnoses] if term]
+    found = terms().in_bulk(ids)
+    return [meaning_of(found[pk]) for pk in ids if pk in found]
+
+
+def _is_unplaced(term: Diagnosis) -> bool:
+    return term.source == Source.CASE and not (term.parent_id or term.same_as_id or term.is_normal)
 
 
 def _by_phrases(wording: str, among: TermQuerySet[Diagnosis]) -> Meaning:

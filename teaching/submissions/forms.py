@@ -98,7 +98,7 @@ class OpinionForm(ReadingForm):
         super().__init__(data, **kwargs)
         self.fields["diagnosis"].label = "What is the diagnosis?"
         self.fields["diagnosis"].widget.attrs["placeholder"] = "Leave it blank if you don’t know"
-        self.fields["confidence"] = one_of("How sure are you?", [*Confidence.choices, UNSURE])
+        self.fields["confidence"] = one_of("How sure are you?", Confidence.choices)
         self.fields["reasoning"] = _text("Your reasoning", f"Why do you think so? {_NO_IDENTITY}")
 
 
@@ -180,6 +180,6 @@ def _values_of(reading: Reading) -> dict[str, Any]:
         "pathology": reading.pathology,
         "diagnosis": reading.diagnosis,
         "further_diagnoses": reading.further_diagnoses,
-        "confidence": reading.confidence or DONT_KNOW,
+        "confidence": reading.confidence,
         "reasoning": reading.reasoning if reading.kind == Reading.Kind.SECOND_OPINION else "",
     }

@@ -7,7 +7,7 @@ from retrieval.index.probe import Probe
 from retrieval.search import service
 from retrieval.search.casesets import CaseSet
 from retrieval.search.results import Hit, Results
-from teaching.questions import mimics
+from teaching.questions import mimics, wording
 
 CLOSEST = 10
 
@@ -35,5 +35,9 @@ def in_order(results: Results) -> list[Hit]:
 def mimic(probe: Probe, user: User, match: Hit) -> Hit | None:
     """Return the case that looks most like the query among those known to differ from its match."""
     others = mimics.unlike(match.case, CaseSet.open_to(user))
-    hits = service.closest(probe, user=user, among=others, top=1).hits if others else []
-    return hits[0] if hits else None
+    if not others:
+        return None
+    nearest = service.closest(probe, user=user, among=others, top=mimics.NEIGHBOURS)
+    hits = {hit.case.pk: hit for hit in nearest.hits}
+    genuine = mimics.genuine(list(hits), wording.diagnoses_of(match.case))
+    return next((hits[case_id] for case_id, _ in genuine), None)

@@ -63,6 +63,7 @@ def test_submit_compare_and_ask(visit, archive, student, teacher, viewport):
     press(page, "Save second opinion")
     expect(page.get_by_role("heading", name="Second opinion")).to_be_visible()
 
+    page.get_by_label("Your question").fill("Is it dural?")
     page.get_by_role("link", name="Compare side by side").click()
     expect(page.locator(".pane > header .eyebrow")).to_have_text(
         ["Your image", "Best match", "Closest mimic"]
@@ -80,10 +81,11 @@ def test_submit_compare_and_ask(visit, archive, student, teacher, viewport):
     expect(page.locator(".viewer-zoom")).to_have_text([zoom.inner_text()] * 2)
     page.get_by_role("link", name="Results").click()
 
-    page.get_by_label("Your question").fill("Is it dural?")
+    expect(page.get_by_label("Your question")).to_have_value("Is it dural?")
     page.check("[name=checked]")
     press(page, "Share and ask")
     expect(page.get_by_text("Waiting for a teacher")).to_be_visible()
+    expect(page.get_by_label("Reply")).to_be_empty()
 
     staff = visit(teacher, "/submissions/queue/", viewport)
     assert_accessible(staff)

@@ -65,6 +65,22 @@ def test_no_wrong_option_could_be_true_as_well():
         assert options & {"gallstones", "choledocholithiasis"}
 
 
+def test_a_kind_of_the_truth_is_neither_a_mimic_nor_an_option():
+    for name in (
+        "lacunar infarct",
+        "Cerebral infarct (left)",
+        "Pontine infarct",
+        "cerebral atrophy",
+    ):
+        make_case(**ONLY_DIAGNOSIS, diagnosis=name)
+    other = make_case(**ONLY_DIAGNOSIS, diagnosis="moyamoya disease")
+    case = make_case(**STROKE)
+    index_all()
+    question = building.build(case)
+    assert question.mimics == [other.images.get().pk]
+    assert question.options == ["ischaemic stroke", "moyamoya disease", "normal"]
+
+
 def test_radiographs_are_asked_fracture_or_normal_and_where(student):
     bones = {"type": "musculoskeletal", "tumour": False, "pathology": ""}
     broken = make_case(**bones, diagnosis="fracture")

@@ -18,7 +18,7 @@ from tests.support.archive import index_all, make_case
 from tests.support.dicom import dicom
 from tests.support.study import COMMITMENT, SQUARE, STROKE, address, make_family, submit, upload
 
-UNSURE = dict.fromkeys(["lesion", "type", "tumour", "pathology", "confidence"], "don't know")
+UNSURE = dict.fromkeys(["lesion", "type", "tumour", "pathology"], "don't know")
 
 
 def agreements(client, image):
@@ -61,12 +61,7 @@ def test_an_image_without_an_answer_expires(client, student):
 def test_dont_know_answers_everything(client, archive, student):
     image = submit(client, student, **UNSURE, diagnosis="Don’t know", reasoning="")
     reading = Reading.objects.get()
-    assert (reading.type, reading.nature, reading.diagnosis, reading.confidence) == (
-        "",
-        "",
-        "",
-        None,
-    )
+    assert (reading.type, reading.nature, reading.diagnosis) == ("", "", "")
     page = client.get(address("detail", image)).text
     assert "Commonest" in page and "Agrees with" not in page
 
