@@ -34,7 +34,7 @@ class PageForms:
                 form = _with_initial(make(None, use_required_attribute=False))
             self.forms[name] = form
         if not submission.shared_at:
-            self.forms["message"].fields["text"].label = "Your question"
+            self.forms["message"]["text"].label = "Your question"
         self._sent = {name: form for name, form in self.forms.items() if form.is_bound}
 
     def is_valid(self) -> bool:

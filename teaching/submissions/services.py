@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from cbir_site.models import User
-from retrieval.archive import cases, changes, identity, images, vocabulary
+from retrieval.archive import cases, changes, identity, images, removals, vocabulary
 from retrieval.archive.snapshots import Lists
 from retrieval.engine.errors import Refusal
 from retrieval.engine.types import Outlines
@@ -87,6 +87,7 @@ def overrule(submission: Submission, marks: float | None, reason: str) -> None:
 
 def make_draft(submission: Submission, *, teacher: User) -> Case:
     """Copy the image into a draft case, labelled with the truth and with nothing of the student."""
+    removals.refuse_erased(submission.image)
     staged = images.stage(images.frame_of(submission.image))
     with transaction.atomic():
         changes.bump("cases")

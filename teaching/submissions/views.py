@@ -58,9 +58,7 @@ def commit(request: Request, token: UUID) -> HttpResponse:
             messages.error(request, str(refusal))
             return redirect("submissions:home")
         return redirect("submissions:detail", token)
-    was_masked = image.origins.filter(masked__gt=0).exists()
-    context = {"form": form, "image": image, "was_masked": was_masked}
-    return render(request, "submissions/commit.html", context)
+    return render(request, "submissions/commit.html", {"form": form, "image": image})
 
 
 @require_GET

@@ -5,6 +5,7 @@ from cbir_site.models import Role, User
 from teaching.classes import enrolment
 from tests.support.archive import PASSWORD, make_user
 from tests.support.classes import in_hours, make_class, page_of
+from tests.support.forms import Browser
 
 NEW = {"first_name": "Test", "username": "new", "password1": PASSWORD, "password2": PASSWORD}
 
@@ -89,6 +90,24 @@ def test_a_class_is_its_teachers_alone(client, teacher, student, curator, name):
     for user, status in [(teacher, 200), (student, 403), (colleague, 404), (curator, 404)]:
         client.force_login(user)
         assert client.get(path).status_code == status
+
+
+def test_a_double_tap_joins_once_and_signs_in(teacher):
+    classroom, tab = make_class(teacher), Browser()
+    form = tab.form(reverse("classes:join", args=[classroom.join_code]))
+    passwords = dict.fromkeys(["password1", "password2"], "a long enough phrase")
+    for each in [tab, tab.twin()]:
+        answer = each.send(form, first_name="Test", username="newcomer", **passwords)
+        assert answer["Location"] == reverse("classes:home")
+        assert "Year 3" in each.get(answer["Location"]).text
+    assert classroom.students.get().username == "newcomer"
+
+
+def test_a_double_tap_makes_one_class(teacher):
+    tab = Browser(teacher)
+    form = tab.form(reverse("classes:home"))
+    assert len({tab.send(form, name="Year 3")["Location"] for _ in range(2)}) == 1
+    assert teacher.classes_taught.count() == 1
 
 
 def test_a_class_with_last_years_name_is_a_new_class(client, teacher, student):

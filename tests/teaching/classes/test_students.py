@@ -5,6 +5,7 @@ from django.test import Client
 from django.urls import reverse
 
 from cbir_site.models import Role, User
+from retrieval.tokens import service as tokens
 from teaching.classes import enrolment, recovery
 from tests.support.archive import PASSWORD, make_user
 from tests.support.classes import make_class, page_of
@@ -41,6 +42,23 @@ def test_a_reset_link_works_once(member):
     link = act("reset", member).context["link"]
     assert use(link)
     assert not use(link, "yet another phrase")
+
+
+def test_a_reset_link_revokes_the_students_api_tokens(member, student):
+    secret = tokens.issue(student, "laptop")
+    link = act("reset", member).context["link"]
+    assert tokens.holder_of(secret) == student
+    assert use(link)
+    assert tokens.holder_of(secret) is None
+
+
+def test_a_student_is_found_in_any_letter_case(client, teacher, student):
+    classroom = make_class(teacher, student, make_user("other", last_name="Øystein-Émile"))
+    client.force_login(teacher)
+    page = client.get(
+        reverse("classes:students", args=[classroom.token]), {"name": "øYSTEIN émile"}
+    )
+    assert [member.student.username for member in page.context["page"]] == ["other"]
 
 
 def test_a_reset_link_expires(member, monkeypatch):
