@@ -2,21 +2,26 @@ import csv
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from django.core.files.storage import default_storage
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from retrieval.archive import cases, erasure, images, vocabulary
-from retrieval.archive.vocabulary import entries
-from retrieval.engine.imaging import Display, Frame
+from retrieval.archive.vocabulary import built_in, entries
+from retrieval.engine import regions
+from retrieval.engine.imaging import Display, Frame, Placement
 from retrieval.engine.imaging.frames import Lut
-from retrieval.models import AuditEntry, Case, Diagnosis, Image, ImageType, Series, State
+from retrieval.models import AuditEntry, Case, Diagnosis, Finding, Image, ImageType, Series, State
 from retrieval.transfer.proposal import CASE_FIELDS
 from tests.support.archive import make_case
 from tests.support.collections import run_command, run_import
 from tests.support.dicom import RAMP
 
+WINDOW = {"level": 40.0, "width": 80.0}
 FORMULA = '=HYPERLINK("x");+1'
 
 
@@ -34,7 +39,8 @@ def exported(db, tmp_path):
         Frame(np.abs(RAMP).astype("i4")),
         Frame(np.random.default_rng(0).integers(0, 256, (9, 7, 3), np.uint8)),
     ]
-    series = [Series() for _ in range(3)]
+    frames[1] = replace(frames[1], placement=Placement("left", "CC", ("A", "R"), (1.0, 2.5, -3.0)))
+    series = [Series(name="T1 | T2", frame_of_reference="ab" * 16), Series(), Series(study="Later")]
     staged = [
         images.stage(frame, series=series[n // 4], is_key=n in (1, 9), caption="@" * (n == 2))
         for n, frame in enumerate(frames)
@@ -42,7 +48,15 @@ def exported(db, tmp_path):
     for number, image in enumerate(staged):
         image.frame = number % 4
     staged[0].outlines = [[[0.123457, 0.1], [0.9, 0.2], [0.5, 1.0]], [[0, 0], [0.1, 0], [0, 0.3]]]
-    cases.create(Case(), staged, by=None)
+    found = [Finding(text="No | bleed", present=False), Finding(text="Mass"), Finding(text="mass")]
+    staged[2].annotations = [
+        {"kind": "arrow", "points": [[0, 0], [0.5, 0.5]], "text": "=µ", "finding": found[2].key},
+        {"kind": "box", "points": regions.box(0.25, 0.25, 0.5, 0.5), "window": WINDOW},
+    ]
+    names = ["Effusion|Mass", "Lump", "abscess"]
+    primary, *others = (vocabulary.term(Diagnosis, name) for name in names)
+    described = Case(diagnosis=primary, tags=["exam", "a|b"], difficulty="hard")
+    cases.create(described, staged, by=None, lists=cases.Lists(others[:1], others, found))
     term = Diagnosis.objects.get(name="meningioma")
     term.synonyms, term.radlex = ["dural tumour"], "RID1"
     term.parent = vocabulary.term(Diagnosis, "brain tumour")
@@ -54,6 +68,10 @@ def exported(db, tmp_path):
 def everything():
     of_image = [
         "series__position",
+        "series__name",
+        "series__study",
+        "series__frame_of_reference",
+        "placement",
         "frame",
         "is_key",
         "caption",
@@ -67,6 +85,8 @@ def everything():
     return entries.exported(Case.objects.all()), {
         case.reference: (
             [str(getattr(case, name)) for name in [*CASE_FIELDS, "state", "synthetic"]],
+            [list(map(str, terms)) for terms in (case.further_diagnoses, case.differential)],
+            list(case.listed_findings.values_list("key", "text", "present")),
             list(case.images.values_list(*of_image)),
         )
         for case in Case.objects.all()
@@ -137,3 +157,39 @@ def test_it_overwrites_nothing_unasked_and_names_a_lost_image(exported):
     said, error = run_command("export_cases", exported, "--overwrite", "--published")
     assert "file is missing" in said and "1 left out" in error
     assert [path.name for path in exported.parent.iterdir()] == ["out.zip"]
+
+
+def test_a_renamed_standard_type_comes_back_with_its_synonyms(db, tmp_path, settings):
+    make_case()
+    kind = ImageType.objects.named("cerebral")
+    kind.name, kind.synonyms = "brain", [name for name in kind.other_names if name != "brain"]
+    kind.synonyms.append("cerebral")
+    kind.save()
+    run_command("export_cases", tmp_path / "out.zip")
+    before = everything()
+    empty_the_archive()
+    built_in.install()
+    assert ImageType.objects.named("brain").name == "cerebral"
+    assert run_import(tmp_path / "out.zip", restore_erased=True).problems == []
+    assert Case.objects.get().type == ImageType.objects.named("head")
+    assert [sorted(terms, key=str) for terms in everything()[0].values()] == [
+        sorted(terms, key=str) for terms in before[0].values()
+    ]
+
+
+def test_more_terms_in_an_export_cost_hardly_any_more_queries(exported):
+    def with_terms(text):
+        about = json.loads(text)
+        about["diagnoses"] += [
+            {"name": f"term {n}", "parent": f"term {n // 9}"} for n in range(2000)
+        ]
+        return json.dumps(about)
+
+    counts = []
+    for edit in (str, with_terms):
+        folder = unpacked(exported, edit, "lookalike.json")
+        empty_the_archive()
+        with CaptureQueriesContext(connection) as queries:
+            assert run_import(folder, restore_erased=True).added == 6
+        counts.append(len(queries))
+    assert Diagnosis.objects.count() > 2000 and counts[1] < counts[0] + 100

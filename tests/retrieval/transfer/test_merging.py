@@ -7,7 +7,7 @@ from retrieval.engine import regions
 from retrieval.intake import redaction
 from retrieval.models import Case, State
 from retrieval.models.imports import ImportRecord
-from tests.support.collections import collection, run_command, run_import
+from tests.support.collections import collection, csv_text, run_command, run_import
 
 HEADER = "file,case,diagnosis,history,tumour,pathology,caption\n"
 FIRST = HEADER + "a.png,one,glioma,Headache,yes,,Axial\n"
@@ -103,3 +103,43 @@ def test_staff_cannot_change_a_published_case(case, tmp_path, teacher):
 
 def test_the_record_keeps_none_of_the_text(case):
     assert "Headache" not in json.dumps(ImportRecord.objects.get().fields)
+
+
+def described(diagnosis, present, series, finding):
+    arrow = [{"kind": "arrow", "points": [[0, 0], [0.5, 0.5]], "finding": finding}]
+    header = "file case diagnosis findings_present findings_absent differential tags difficulty"
+    row = ["a.png", "one", diagnosis, present, "Bleed", "abscess", "exam|on call", "hard"]
+    return csv_text(
+        [[*header.split(), "series_name", "annotations"], [*row, series, json.dumps(arrow)]]
+    )
+
+
+def lists():
+    case = Case.objects.get()
+    findings = {each.key: (each.text, each.present) for each in case.listed_findings.all()}
+    (arrow,) = case.images.get().annotations
+    terms = [list(map(str, each)) for each in (case.further_diagnoses, case.differential)]
+    return *terms, list(findings.values()), findings[arrow["finding"]][0], case.series.get().name
+
+
+def test_lists_series_and_annotations_are_imported_and_merged(case, tmp_path):
+    run_import(collection(tmp_path, described("glioma|Lump", "Mass|Shift", "T1", "shift")))
+    assert not case.listed_findings.exists()
+    run_import(tmp_path, apply_changes=True)
+    findings = [("Mass", True), ("Shift", True), ("Bleed", False)]
+    assert lists() == (["Lump"], ["abscess"], findings, "Shift", "T1")
+    assert Case.objects.values_list("tags", "difficulty").get() == (["exam", "on call"], "hard")
+    assert run_import(tmp_path).changes == []
+
+    with cases.editing(case, by=None):
+        case.series.update(name="T1 with contrast")
+    collection(tmp_path, described("glioma", "Mass", "T2", "Mass"))
+    report = run_import(tmp_path, apply_changes=True)
+    assert lists() == ([], ["abscess"], findings[::2], "Mass", "T1 with contrast")
+    assert [each.field for each in report.changes if each.overruled] == ["series name of series 1"]
+
+
+def test_a_term_never_fills_in_the_nature(db, tmp_path):
+    run_import(collection(tmp_path, "file,diagnosis\na.png,Glioblastoma"))
+    case = Case.objects.get()
+    assert case.diagnosis.nature and (case.tumour, case.pathology) == (None, "")
