@@ -67,7 +67,7 @@ class Joining:
         self.repeats: list[tuple[Image, Image]] = []
         self._fresh = []
         for file in files:
-            pairs = [(same.get(_likeness(image)), image) for image in file.images.values()]
+            pairs = [(same.get(_likeness(each)), each) for each in file.images.values()]
             if all(own for own, _ in pairs):
                 self.repeats += [(own, image) for own, image in pairs if own]
             else:
@@ -132,6 +132,6 @@ class Joining:
 
 def _likeness(image: Image) -> tuple[object, ...]:
     """Equal pixels are not enough, since a stack may have many blank slices."""
-    known = provenance.of(image)
-    header = known.header or {}
-    return known.source, header.get("instance"), header.get("instance_number")
+    header = provenance.header_of(image)
+    place = header and (header.stack, header.instance_number, header.slices)
+    return provenance.of(image).source, place

@@ -242,6 +242,8 @@ class Writer:
         """A blank cell clears a field, but a column that is not there says nothing."""
         spoken = self.listing.columns - proposal.passed_over
         is_spoken = not spoken.isdisjoint(_COLUMNS.get(slot.field, {slot.field}))
+        if slot.field == "further_diagnoses" and not self._is_export:  # as in "Effusion|Mass"
+            is_spoken |= "diagnosis" in spoken and slot.field not in proposal.passed_over
         if slot.field == "outlines" and "annotations" in spoken:  # which hold the outlines
             return False
         if slot.listed in merging.BLANKS:

@@ -13,26 +13,26 @@ MANIFEST = "Lehrsammlung\nBild;case;Befund;Tumor\na.png;1;glioma;Y\nb.png;2;cyst
 def test_map_preview_publish_change_and_export(visit, curator, tmp_path):
     page = visit(curator, "/transfer/")
 
-    def choose_and_map(manifest):
+    def choose(manifest):
         page.set_input_files("#import-folder", collection(tmp_path, manifest))
-        expect(page.get_by_role("alert").filter(has_text="headed “file”")).to_be_visible()
-        page.get_by_label("Bild").select_option("file")
-        page.get_by_label("Befund").select_option("diagnosis")
-        page.get_by_role("button", name="Update the preview").click()
 
     def confirm(box):
         page.get_by_label(box).check()
         page.get_by_role("button", name="Import", exact=True).click()
         expect(page.get_by_role("heading", name="Import finished")).to_be_visible()
 
-    choose_and_map(MANIFEST)
+    choose(MANIFEST)
+    page.get_by_label("Bild").select_option("file")
+    page.get_by_label("Befund").select_option("diagnosis")
+    page.get_by_role("button", name="Update the preview").click()
     expect(page.get_by_role("region", name="Problems")).to_contain_text("line 4")
     assert_accessible(page)
     assert not Case.objects.exists()
     confirm("I have checked")
     assert Case.objects.published().get().title == "glioma"
 
-    choose_and_map(MANIFEST.replace("glioma", "meningioma"))
+    choose(MANIFEST.replace("glioma", "meningioma"))
+    expect(page.get_by_text("mapped as last time")).to_be_visible()
     expect(page.get_by_role("region", name="Changes")).to_contain_text("meningioma")
     confirm("Apply the changes")
     assert Case.objects.get().title == "meningioma"

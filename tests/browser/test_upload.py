@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from retrieval.archive import erasure
 from retrieval.archive import images as store
 from retrieval.engine.imaging import to_png
 from retrieval.models import Case, State
@@ -18,7 +19,8 @@ def test_from_upload_to_a_students_search(visit, teacher, curator, student, arch
     data = dicom(scan, Modality="MR", BodyPartExamined="BRAIN", PatientName="Quimby^Zelda")
     page = visit(teacher, "/upload/")
     page.set_input_files("#files", file_of(data, "IM0001"))
-    expect(page.get_by_text("masked on upload")).to_be_visible()
+    expect(page.get_by_role("heading", name="Blacked out in 1 image")).to_be_visible()
+    page.locator(".tile-title").click()
     expect(page.get_by_label("Modality")).to_have_value("MR")
     case = Case.objects.get(state=State.DRAFT)
 
@@ -34,7 +36,7 @@ def test_from_upload_to_a_students_search(visit, teacher, curator, student, arch
     page.fill("[name=diagnosis]", "ependymoma")
     page.fill("[name=history]", "Zelda has a headache")
     page.get_by_role("button", name="Submit for review").click()
-    expect(page.get_by_text("Remove the patient’s name or number").first).to_be_visible()
+    expect(page.get_by_text("“Zelda” may be the patient’s name").first).to_be_visible()
     page.fill("[name=history]", "A headache")
     page.get_by_role("button", name="Submit for review").click()
     expect(page.get_by_text("The case is submitted for review.")).to_be_visible()
@@ -86,11 +88,41 @@ def test_a_lost_connection_holds_the_series_back_until_it_is_whole(visit, teache
     assert Case.objects.get().images.count() == 4
 
 
-def test_a_study_that_comes_again_is_pointed_out_in_plain_sight(visit, teacher):
+def test_the_rest_of_a_study_joins_its_draft_in_plain_sight(visit, teacher):
     files = [file_of(data, f"{n}") for n, data in enumerate(series(3))]
     first = visit(teacher, "/upload/")
-    first.set_input_files("#files", files)
+    first.set_input_files("#files", files[:2])
     first.wait_for_url("**/curate/cases/**")
     again = visit(teacher, "/upload/", PHONE)
     again.set_input_files("#files", files)
-    expect(again.get_by_role("link", name=re.compile("^duplicate of"))).to_be_in_viewport()
+    expect(again.get_by_text("your earlier case")).to_be_in_viewport()
+    assert Case.objects.get().images.count() == 3
+
+
+def test_a_box_is_put_back_from_the_file_that_the_page_holds(visit, teacher):
+    scan, ink = with_text()
+    page = visit(teacher, "/upload/", PHONE)
+    page.set_input_files("#files", file_of(zipped({"a": to_png(scan)}), "scans.zip"))
+    page.get_by_role("button", name="Look underneath").click()
+    expect(page.get_by_text("The site has not stored it.")).to_be_visible()
+    for box in page.locator("[data-box] rect").all():
+        box.click()
+    assert_accessible(page)
+    page.get_by_role("button", name="Put back the chosen boxes").dblclick()
+    expect(page.get_by_text("Put back in 1 image.")).to_be_visible()
+    assert store.picture_of(Case.objects.get().images.get())[ink].any()
+
+
+def test_an_erased_picture_is_brought_back_on_request_as_a_follow_up(visit, teacher):
+    erased = make_case(seed=5)
+    data = to_png(store.picture_of(erased.images.get()))
+    erasure.erase([erased], by=None)
+    case = make_case(state=State.DRAFT, author=teacher)
+    page = visit(teacher, f"/upload/case/{case.token}/?follow_up=1")
+    page.get_by_label("Label of the follow-up study").fill("A year later")
+    page.set_input_files("#files", file_of(data))
+    expect(page.locator("#status")).to_have_text("No image was accepted")
+    assert_accessible(page)
+    page.get_by_role("button", name="Bring them back").click()
+    page.wait_for_url("**/curate/cases/**")
+    assert [each.study for each in case.series.all()] == ["", "A year later"]

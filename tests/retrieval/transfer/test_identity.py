@@ -8,6 +8,7 @@ import pytest
 from retrieval.archive import identity, images
 from retrieval.engine import imaging
 from retrieval.models import Case, Image, State
+from retrieval.transfer.reading.description import write_description
 from tests.retrieval.transfer.test_views import send
 from tests.retrieval.upload.test_planted_name import dump
 from tests.support.collections import collection, csv_text, picture, run_command, run_import, write
@@ -108,7 +109,9 @@ def test_half_a_character_is_a_clear_problem(tmp_path):
     rows = [["file", "annotations"], ["a.png", marks], ["b.png", ""]]
     report = run_import(collection(tmp_path, csv_text(rows)))
     assert report.added == 1 and "half of a character" in report.problems[0].cause
-    about = '{"format": "lookalike", "version": 2, "types": [], "diagnoses": [{"name": "\\ud83d"}]}'
+    about = json.dumps(
+        json.loads(write_description({"types": [], "diagnoses": [{"name": "\ud83d"}]}))
+    )
     assert "half of a" in run_command("import_cases", write(tmp_path, {"lookalike.json": about}))[1]
 
 
