@@ -5,7 +5,7 @@ from django.db import transaction
 from cbir_site.models import User
 from retrieval.archive import cases, erasure, patients, series
 from retrieval.engine.errors import Refusal
-from retrieval.models import AuditEntry, Case, Finding, State
+from retrieval.models import Case, Finding, State
 from retrieval.models.cases import new_finding_key
 
 _PROSE = ["history", "findings", "discussion", "credit"]
@@ -34,7 +34,6 @@ def join(case: Case, other: Case, *, by: User, study: str = "", same_patient: bo
             series.take_over(case, fresh, study)
             fresh.origins.update(case=case)
             fresh.comments.update(case=case, stands=False)
-        AuditEntry.objects.create(user=by, action="joined two drafts", case_token=case.token)
         erasure.erase([fresh], by=by, action="joined to another draft")
 
 

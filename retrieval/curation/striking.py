@@ -1,7 +1,7 @@
 """Removing text from a case's history for good, such as a birth date that was typed and deleted."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from itertools import pairwise
 
@@ -19,6 +19,7 @@ MARK = "[struck]"
 #: How many revisions and characters are gone through for passages to offer.
 _MOST_REVISIONS, _MOST_OFFERED = 100, 20_000
 _MOST_PASSAGES = 100
+_NUMBER = re.compile(r"\d[\d./-]{2,}\d")
 
 
 def deleted_passages(case: Case) -> list[str]:
@@ -26,7 +27,7 @@ def deleted_passages(case: Case) -> list[str]:
     snapshots = case.revisions.values_list("snapshot", flat=True)[:_MOST_REVISIONS]
     versions = [descriptions.texts(each) for each in descriptions.of_snapshots(snapshots)]
     deleted = dict.fromkeys(
-        line.strip()
+        line.strip(" .,;:")
         for later, earlier in pairwise(versions)
         for field, text in earlier.items()
         if text != later.get(field)
@@ -42,12 +43,17 @@ def deleted_passages(case: Case) -> list[str]:
     return offered[:_MOST_PASSAGES]
 
 
-def strike(case: Case, passages: Iterable[str], *, by: User) -> int:
+def strike(case: Case, passages: Sequence[str], *, by: User) -> int:
     """Blot out passages in earlier versions and in comments. Returns how many of those held any."""
-    pattern = _pattern(passages)
     with cases.editing(case, by=by, action="struck text from the history"):
-        if pattern.search(_present_text(case)):
-            raise Refusal("That text is still in the case. Delete it in the editor, and save first.")
+        present = _present_text(case)
+        if _pattern(passages).search(present):
+            raise Refusal(
+                "That text is still in the case. Delete it in the editor, and save first."
+            )
+        # A date or a number may stand among other words elsewhere.
+        numbers = [each for passage in passages for each in _NUMBER.findall(passage)]
+        pattern = _pattern([*passages, *(n for n in numbers if not _pattern([n]).search(present))])
         places, terms = 0, set()
         for revision in case.revisions.all():
             struck = _rewritten(revision.snapshot, lambda text: pattern.sub(MARK, text))

@@ -50,7 +50,9 @@ def test_a_newcomer_writes_up_a_stroke(visit, teacher, viewport):
             page.locator("#series .cover").last.click()
         press(row, "Mark on the image")
         drag(page, (0.2 + number / 4, 0.3), (0.3 + number / 4, 0.5))
-        expect(row).to_contain_text("1 mark")
+        if viewport == PHONE:
+            press(page, "Done marking")
+        expect(row.get_by_text("1 mark")).to_be_in_viewport()
 
     teaching = page.locator(".writing", has=page.get_by_label("Teaching points"))
     page.get_by_label("Teaching points").fill("Look for the clot")
@@ -136,3 +138,18 @@ def test_slices_are_outlined_and_trimmed_and_the_typing_survives(visit, teacher)
     assert key.frame == 0
     assert bounds(key.outlines) == pytest.approx((0.2, 0.2, 0.6, 0.7), abs=0.02)
     assert list(map(str, case.listed_findings.all())) == ["Third", "Second"]
+
+
+def test_a_follow_up_study_is_added_and_the_typing_survives(visit, teacher):
+    case = make_stack(state=State.DRAFT, author=teacher)
+    page = visit(teacher, edit_url(case))
+    page.get_by_label("History").fill("Half written")
+    page.get_by_role("link", name="Add a follow-up study").click()
+    page.get_by_label("Label of the follow-up").fill("Day 2")
+    page.set_input_files("#files", file_of(series(1)[0], "later.dcm"))
+    expect(page.get_by_label("Study of series 2")).to_have_value("Day 2")
+    expect(page.get_by_label("History")).to_have_value("Half written")
+
+    press(page.locator("#series li").last, "Move up")
+    save(page)
+    assert list(case.series.values_list("study", flat=True)) == ["Day 2", ""]

@@ -66,6 +66,8 @@ class BulkForm(DiagnosesForm):
         if self.errors:
             return
         chosen, edit, move = self.cleaned_data, self.edit, self.chosen_move
+        if not (move and move.takes_reason):
+            chosen["reason"] = ""  # the page has hidden it
         texts = descriptions.texts(edit.values | edit.added) | {"reason": chosen["reason"]}
         if not edit.fields and not move:
             self.add_error(None, "Choose something to change.")
@@ -100,5 +102,5 @@ class BulkForm(DiagnosesForm):
         return bulk.Edit(
             values=chosen | filled("diagnosis", "modality", "credit"),
             added=filled("further", "differential", "tags"),
-            removed={"tags": tags for tags in filled("untag").values()},
+            removed={"tags": self.cleaned_data["untag"]} if filled("untag") else {},
         )

@@ -32,7 +32,9 @@ def join(request: Request, token: UUID) -> HttpResponse:
     if form.is_valid():
         try:
             joining.join(case, by=user, **form.cleaned_data)
-            messages.success(request, "The drafts are joined. Read the texts through: both are kept.")
+            messages.success(
+                request, "The drafts are joined. Read the texts through: both are kept."
+            )
             return redirect("curation:edit", case.token)
         except joining.OtherPatient as refusal:
             doubt = str(refusal)
@@ -44,7 +46,13 @@ def join(request: Request, token: UUID) -> HttpResponse:
     )
     ordered = likeliest.order_by("-same_patient", "-own", "-updated_at", "-pk")
     page = Paginator(ordered, DRAFTS_OFFERED).get_page(request.GET.get("page"))
-    context = {"case": case, "form": form, "doubt": doubt, "page": page, "drafts": with_covers(list(page))}
+    context = {
+        "case": case,
+        "form": form,
+        "doubt": doubt,
+        "page": page,
+        "drafts": with_covers(list(page)),
+    }
     return render(request, "curation/join.html", context)
 
 
@@ -56,7 +64,7 @@ def strike(request: Request, token: UUID) -> HttpResponse:
         try:
             places = striking.strike(case, form.passages, by=request.user)
             messages.success(request, f"The text is struck from {places} place{pluralize(places)}.")
-            return redirect("curation:edit", case.token)
+            return redirect("curation:strike", case.token)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
     context = {"case": case, "form": form, "passages": striking.deleted_passages(case)}

@@ -30,6 +30,13 @@ export function showFindings() {
 }
 
 document.getElementById("add-finding").addEventListener("click", () => textOf(addFinding()).focus());
+// On a phone the image is a long way from the list.
+document.getElementById("done-marking").addEventListener("click", () => {
+  const marking = list.querySelector("[aria-pressed=true]");
+  marking.click();
+  marking.focus({ preventScroll: true });
+  marking.scrollIntoView({ block: "center" });
+});
 list.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !event.target.dataset.findingText || event.isComposing) return;
   event.preventDefault();

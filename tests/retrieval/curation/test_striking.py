@@ -1,10 +1,13 @@
 import json
+from pathlib import Path
 
 import pytest
+from django.db import connection
 from django.urls import reverse
 
 from retrieval.curation import descriptions, striking
 from retrieval.models import AuditEntry, Diagnosis, State
+from retrieval.models.curation import BulkChange
 from tests.support.archive import make_case
 from tests.support.curation import send
 
@@ -60,7 +63,33 @@ def test_deleted_passages_are_offered_and_struck_as_whole_words(client, draft):
     assert (earlier["history"], earlier["findings"]) == ("A headache in [struck] today", "Annular")
 
 
+def test_a_ticked_date_goes_also_where_other_words_stood_beside_it(client, draft):
+    for history in [f"Born {BORN}, seen in 2020", f"DOB {BORN}.", "Seen in 2020"]:
+        send(client, draft, history=history)
+    assert striking.deleted_passages(draft)[0] == f"DOB {BORN}"
+    strike(client, draft, ticked=[f"DOB {BORN}"])
+    assert descriptions.at_version(draft, 2)["history"] == "Born [struck], seen in 2020"
+
+
 @pytest.mark.parametrize(("text", "message"), [("never", "No earlier version"), (" ", "Tick or")])
 def test_striking_nothing_says_so(client, draft, text, message):
     assert message in strike(client, draft, text=text).text
     assert draft.version == 1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_neither_the_databases_files_nor_an_undo_keep_struck_text(client, draft):
+    send(client, draft, credit=f"Born {BORN}", comment=f"Really {BORN}?")
+    change = {"cases": [draft.token], "seen": 10**6, "apply": "", "credit": "Atlas"}
+    client.post(reverse("curation:bulk"), change)
+    files = Path(connection.settings_dict["NAME"])
+
+    def stored():
+        return b"".join(path.read_bytes() for path in files.parent.glob(f"{files.name}*"))
+
+    assert (BORN.encode() in stored()) == (connection.vendor == "sqlite")
+    strike(client, draft, text=BORN)
+    assert BORN.encode() not in stored()
+    client.post(reverse("curation:undo", args=[BulkChange.objects.get().token]))
+    draft.refresh_from_db()
+    assert draft.credit == "Born [struck]"
