@@ -22,7 +22,7 @@ _STARTS: dict[str, tuple[BlockRule, str]] = {
 #: Stars that are not emphasis: in T2* and R2*, between letters or figures, and "(*)".
 _LITERAL_STARS = re.compile(
     r"""(?<=[TtR]2)\*(?=(?:\*\*)?(?!\*))
-      | (?<=[^\W_])\*+(?=[^\W_])
+      | (?<=[^\W_])\*(?=[^\W_])
       | (?<=[(\["'])\*+(?=[)\]"',])""",
     re.VERBOSE,
 )

@@ -88,6 +88,16 @@ function showJumps(viewer, holder) {
   holder.replaceChildren(...jumps);
 }
 
+/** Scroll the strip, and never the page, to a series that has become the active one. */
+function followInStrip(strip) {
+  const button = strip.querySelector("[aria-pressed=true]");
+  if (strip.dataset.active === button.dataset.series) return;
+  strip.dataset.active = button.dataset.series;
+  const [inner, outer] = [button, strip].map((node) => node.getBoundingClientRect());
+  const beyond = (start, end) => Math.min(inner[start] - outer[start], 0) + Math.max(inner[end] - outer[end], 0);
+  strip.scrollBy(beyond("left", "right"), beyond("top", "bottom"));
+}
+
 /** Name the finding on show. Returns its words. */
 function showFinding(viewer, row) {
   const { highlighted, cameFrom } = viewer;
@@ -138,6 +148,7 @@ export function refreshControls(viewer) {
   each(".viewer-similar", (link) => (link.search = `image=${frame.token}`));
   each(".viewer-slices", (row) => (row.hidden = slices === 1));
   each(".viewer-slices input", (slider) => Object.assign(slider, { max: slices, value: frame.index + 1 }));
+  each(".viewer-series", followInStrip);
   each(".viewer-jumps", (holder) => showJumps(viewer, holder));
   each(".viewer-presets", (presets) => {
     presets.hidden = !frame.hounsfield;

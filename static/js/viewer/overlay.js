@@ -4,7 +4,7 @@ import { lengthOf } from "./patient.js";
 import { boundsOf, distanceTo, encloses, handlesOf, isEnclosing } from "./shapes.js";
 import { clamp } from "./view.js";
 
-const [HEAD_LENGTH, HEAD_WIDTH, TICK, GAP] = [13, 5, 5, 4];
+const [HEAD_LENGTH, HEAD_WIDTH, TICK, GAP] = [13, 5, 5, 7];
 
 function element(name, attributes) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", name);
@@ -38,6 +38,7 @@ const FIGURES = {
   },
 };
 
+const boxAt = ([x, y]) => ({ x: x - TICK, y: y - TICK, width: 2 * TICK, height: 2 * TICK });
 const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 
 export class Overlay {
@@ -69,7 +70,8 @@ export class Overlay {
     const { left, top, right, bottom } = boundsOf(points);
     if (words && right >= 0 && bottom >= 0 && left <= this.stage.clientWidth && top <= this.stage.clientHeight) {
       const node = Object.assign(document.createElement("span"), { className: style, textContent: words });
-      this.#notes.push({ node, at, towards, index });
+      const ends = points.length === 2 ? points.map(boxAt) : [];
+      this.#notes.push({ node, at, towards, index, ends });
     }
   }
 
@@ -106,18 +108,18 @@ export class Overlay {
     this.stage.querySelector(".viewer-marks").replaceChildren(...this.#nodes);
     this.stage.querySelector(".viewer-notes").replaceChildren(...this.#notes.map(({ node }) => node));
     for (const note of this.#notes) note.box = { width: note.node.offsetWidth, height: note.node.offsetHeight };
-    this.#notes.forEach((note, count) => this.#place(note, this.#notes.slice(0, count)));
+    this.#notes.forEach((note, count) => this.#place(note, [...note.ends, ...this.#notes.slice(0, count).map(({ box }) => box)]));
   }
 
-  /** Beside its mark, whole on the stage, and clear of the words placed before it. */
-  #place({ node, at, towards, box }, placed) {
+  /** Beside its mark, whole on the stage, and clear of its ends and of the words placed before it. */
+  #place({ node, at, towards, box }, taken) {
     const reach = Math.max(...towards.map(Math.abs)) || 1;
     const start = (axis, size) => at[axis] + (towards[axis] / reach) * (size / 2 + GAP) - size / 2;
     const lowest = this.stage.clientHeight - box.height;
     box.x = clamp(start(0, box.width), 0, this.stage.clientWidth - box.width);
     const wanted = clamp(start(1, box.height), 0, lowest);
-    const free = [wanted, ...placed.flatMap(({ box: other }) => [other.y - box.height - 1, other.y + other.height + 1])]
-      .filter((y) => y >= 0 && y <= lowest && !placed.some((other) => overlap({ ...box, y }, other.box)))
+    const free = [wanted, ...taken.flatMap((other) => [other.y - box.height - 1, other.y + other.height + 1])]
+      .filter((y) => y >= 0 && y <= lowest && !taken.some((other) => overlap({ ...box, y }, other)))
       .sort((a, b) => Math.abs(a - wanted) - Math.abs(b - wanted));
     box.y = free[0] ?? wanted;
     node.style.translate = `${Math.round(box.x)}px ${Math.round(box.y)}px`;

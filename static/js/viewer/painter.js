@@ -42,6 +42,7 @@ function visible(start, length, samples, stage) {
 
 export class Painter {
   #scratch = document.createElement("canvas");
+  #painted;
 
   constructor(canvas, heat) {
     this.canvas = canvas;
@@ -70,6 +71,10 @@ export class Painter {
   paint(frame, placement, { window, inverted, heat }) {
     const { left, top, width, height } = placement;
     const { canvas } = this;
+    const size = [canvas.clientWidth, canvas.clientHeight, devicePixelRatio];
+    const picture = JSON.stringify([frame.token, placement, window, inverted, Boolean(heat), size]);
+    if (picture === this.#painted) return; // only a mark, or the form around it, has changed
+    this.#painted = picture;
     canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
     canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
     const context = canvas.getContext("2d");

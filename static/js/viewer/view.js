@@ -4,7 +4,7 @@ const MAX_ZOOM = 40;
 const shared = new Map();
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-const unitsOf = (frame) => (frame.hounsfield ? "HU" : frame);
+const unitsOf = (frame) => (frame.hounsfield ? "HU" : frame.stack);
 
 export class View extends EventTarget {
   static named(name) {

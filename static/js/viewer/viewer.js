@@ -127,19 +127,25 @@ class ScanViewer extends HTMLElement {
     this.show(frames[clamp(index, 0, frames.length - 1)]);
   }
 
-  /** Show so many series side by side: the active one, and those that follow it. */
+  /** Show so many series side by side, in the strip's order, with the active one among them. */
   layOut(count) {
     const { frame, panes } = this;
-    const active = panes.indexOf(this.pane) < count ? this.pane : panes[0];
-    for (const pane of panes.splice(count)) pane.remove();
-    this.show(frame, active);
+    const { window } = this.view;
     const covers = [...this.querySelectorAll("[data-series]")].map(({ dataset }) => this.frames.get(dataset.series));
-    const from = covers.findIndex(({ stack }) => stack === frame.stack);
-    for (const cover of [...covers.slice(from), ...covers.slice(0, from)]) {
-      if (panes.length < count && !panes.some((pane) => pane.frame.stack === cover.stack)) {
-        panes.push(panes.at(-1).beside(cover));
-      }
+    const active = covers.findIndex(({ stack }) => stack === frame.stack);
+    const first = clamp(covers.length - count, 0, active - (active % count));
+    const frames = covers
+      .with(active, frame)
+      .slice(first, first + count)
+      .map((one) => (one !== frame && panes.find((pane) => pane.frame.stack === one.stack)?.frame) || one);
+    for (const pane of panes.splice(frames.length)) pane.remove();
+    for (const [index, one] of frames.entries()) {
+      panes[index] ??= panes[index - 1].beside(one);
+      if (panes[index].frame.stack !== one.stack) panes[index].view.reset();
+      panes[index].show(one);
     }
+    this.pane = panes[active - first];
+    this.view.set({ window });
     this.show(frame);
   }
 
@@ -168,7 +174,7 @@ class ScanViewer extends HTMLElement {
 
   bringIntoView() {
     const { top, bottom } = this.pane.stage.getBoundingClientRect();
-    if (top < 0 || bottom > innerHeight) this.pane.stage.scrollIntoView({ block: "center" });
+    if (top < 0 || bottom > innerHeight) this.pane.stage.scrollIntoView();
   }
 
   choose(tool) {

@@ -50,6 +50,7 @@ def test_plain_notes_read_as_they_were_typed(text):
         ("*on T2* images*", "<em>on T2* images</em>"),
         ("**T2** and **T2***", "<strong>T2</strong> and <strong>T2*</strong>"),
         ("# Key points\n## References\n### Old", "<h3>References</h3>\n<h4>Old</h4>"),
+        ("**M**etastasis", "<strong>M</strong>etastasis"),
         ("# Key points", "<h3>Key points</h3>"),
         ("Signs:\n- one\n- two", "<ul>\n<li>one</li>"),
         ("1. one\n3. three", '<li value="3">three</li>'),
