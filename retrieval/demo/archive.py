@@ -27,7 +27,7 @@ from retrieval.models import (
     State,
 )
 
-CASES_OF_EACH_KIND = 10
+CASES_OF_EACH_KIND = 9
 _CREDIT = "Synthetic image, drawn by Lookalike"
 T = TypeVar("T", ImageType, Diagnosis)
 
