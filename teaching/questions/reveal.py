@@ -42,10 +42,12 @@ class Reveal:
         asked, present = self.question, Question()
         building.copy_truth(present, self.case)
         was = [asked.diagnosis, *asked.further_diagnoses]
-        names = present_names(was)
+        names, recorded = present_names(was), self.case.labels.recorded_nature
+        # A nature that only a term implies is the vocabulary's to change, and no correction.
+        is_same_nature = asked.nature in (present.nature, recorded)
         return (
             [names[name] for name in was] != [present.diagnosis, *present.further_diagnoses]
-            or asked.nature not in (present.nature, self.case.labels.recorded_nature)
+            or not (is_same_nature or (present.diagnosis and not recorded))
             or asked.outlines != present.outlines
         )
 

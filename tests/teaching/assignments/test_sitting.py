@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.urls import reverse
 
@@ -68,7 +70,7 @@ def test_right_and_wrong_look_the_same_until_it_closes(client, student, classmat
     def seen_by(user):
         client.force_login(user)
         client.post(url("hand_in", assignment))
-        return [page_of(client, user, path).split("<main")[1] for path in paths]
+        return [re.split("</?main", page_of(client, user, path))[1] for path in paths]
 
     assert seen_by(student) == (before := seen_by(classmate))
     assert "meningioma" not in "".join(before).lower()

@@ -68,7 +68,7 @@ def test_moving_and_removing(client, teacher, playlist, three):
 def test_a_slide_holds_no_answer_until_asked(client, playlist, three):
     correct(three[2], history="Known glioblastoma.")
     hidden = client.get(url("present", playlist), {"n": 3}).text.lower()
-    for secret in ("glioblastoma", "malignant", three[2].findings.lower(), "outlines"):
+    for secret in ("glioblastoma", "malignant", three[2].findings.lower(), "points&quot;:[["):
         assert secret not in hidden
         assert secret in client.get(url("present", playlist), {"n": 3, "answer": ""}).text.lower()
 
@@ -100,7 +100,7 @@ def test_the_demo_brings_a_playlist_and_takes_it_away(client, teacher):
     client.force_login(teacher)
     assert client.post(url("delete", demo)).status_code == 404
     client.post(url("copy", demo))
-    assert teacher.playlists.get().entries.count() == 12
+    assert teacher.playlists.get().entries.count() == Case.objects.count() > 10
     make_case()  # a real case displaces the demo
     assert demo not in Playlist.objects.visible_to(teacher)
     demo_remove(by=None)

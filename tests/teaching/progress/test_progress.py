@@ -107,7 +107,7 @@ def test_withdrawn_cases_are_neither_due_nor_in_the_way(
     monkeypatch.setattr(hardest, "_AT_A_TIME", 1)
     classroom = make_class(teacher, student)
     for case in [cases[0], cases[0], cases[1]]:
-        practise(student, case, "normal")
+        practise(student, case, "", typed="normal")
     Review.objects.create(student=student, label="meningioma", due=in_hours(-1))
     correct(cases[0], state="withdrawn")
     client.force_login(student)
