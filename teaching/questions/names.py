@@ -21,6 +21,6 @@ def present_names(names: Iterable[str]) -> dict[str, str]:
         present.update(Diagnosis.objects.filter(key__in=batch).values_list("key", "name"))
     for batch in batches(wanted - present.keys(), 100):
         holding = Q(*(Q(wordings__contains=f"|{key}|") for key in batch), _connector=Q.OR)
-        found = Diagnosis.objects.filter(holding).by_any_name()
+        found = Diagnosis.objects.filter(holding).order_by().by_any_name()
         present |= {key: found[key].name for key in batch if key in found}
     return {name: present.get(key, name) for name, key in keys.items()}

@@ -84,13 +84,14 @@ class Meaning:
         )
 
 
-def terms() -> TermQuerySet[Diagnosis]:
-    """Return the diagnoses, each to be loaded with its ancestors."""
-    return Diagnosis.objects.select_related(*_LOADED)
+def terms(among: TermQuerySet[Diagnosis] | None = None) -> TermQuerySet[Diagnosis]:
+    """Return diagnoses with their ancestors. Unordered, since a scan by name is slower."""
+    among = Diagnosis.objects.all() if among is None else among
+    return among.select_related(*_LOADED).order_by()
 
 
 def interpret(wording: str, among: TermQuerySet[Diagnosis] | None = None) -> Meaning:
-    among = terms() if among is None else among.select_related(*_LOADED)
+    among = terms(among)
     if not fold(wording):
         return Meaning(wording)
     if term := vocabulary.recognise(wording, among):

@@ -4,7 +4,7 @@ from django.urls import reverse
 from cbir_site.models import Role
 from retrieval.archive.erasure import erase
 from retrieval.demo.archive import demo_load, demo_remove
-from retrieval.models import State
+from retrieval.models import Case, State
 from teaching.models.playlists import Playlist
 from teaching.playlists import editing
 from tests.support.archive import make_case, make_user
@@ -95,7 +95,7 @@ def test_the_demo_brings_a_playlist_and_takes_it_away(client, teacher):
     assert (
         len({case.diagnosis for case in editing.cases_of(demo, teacher)})
         == demo.entries.count()
-        == 12
+        == Case.objects.count() // 2
     )
     client.force_login(teacher)
     assert client.post(url("delete", demo)).status_code == 404
