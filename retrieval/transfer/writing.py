@@ -10,12 +10,12 @@ from retrieval.archive import cases, features, identity, removals
 from retrieval.engine.errors import Refusal
 from retrieval.intake import provenance, studies
 from retrieval.intake.staging import is_written
-from retrieval.models import Case, Image, Priority, Series, State, Vector
+from retrieval.models import Case, Image, Priority, State, Vector
 from retrieval.models.imports import ImportRecord
 from retrieval.models.vocabulary import Term
-from retrieval.transfer import findings, merging, terms
+from retrieval.transfer import findings, merging, terms, updates
 from retrieval.transfer.merging import Slot
-from retrieval.transfer.proposal import CASE_FIELDS, SERIES_FIELDS, TERM_LISTS, Proposal
+from retrieval.transfer.proposal import CASE_FIELDS, TERM_LISTS, Proposal
 from retrieval.transfer.reading.listing import ListedCase, Listing
 from retrieval.transfer.report import Change, Report
 
@@ -23,11 +23,9 @@ from retrieval.transfer.report import Change, Report
 LISTS = ["other_diagnoses__term", "listed_findings"]
 #: The columns that can speak for a field, where they are not named after it.
 _COLUMNS = {"outlines": {"outline", "mask"}, "is_key": {"key"}, "tumour": {"tumour", "pathology"}}
-_ACTION = "imported"
 _EXAMPLES = 5
 #: Any other listed state is kept, even by an import that publishes.
 _PUBLISHABLE = (None, State.PUBLISHED)
-_LABELS = {"is_key": "key image"}
 ERASED_MEANWHILE = "Its images were erased during the import. Run it again."
 _ONLY_SCREENS = "The case stays a draft: a capture of a screen cannot be its key image."
 _BEFORE_REDACTION = "The case was redacted here, and this export may be from before that."
@@ -116,7 +114,7 @@ class Writer:
                 "The archive has a case with this reference but with other images. "
                 "Give this case another reference, or list one of that case's images too."
             )
-        joining = _joining(case, held, new, proposal) if listed.study else None
+        joining = updates.joining_of(case, held, new, proposal) if listed.study else None
         new = joining.added if joining else new
         if not (options.dry_run or all(map(is_written, new))):
             raise Refusal(ERASED_MEANWHILE)
@@ -131,7 +129,7 @@ class Writer:
         # Images that complete a case need no second look, unless students would see them at once.
         is_vouched_for = options.apply_changes or (options.publish and not listed.study)
         may_add = is_vouched_for or case.state == State.DRAFT
-        is_draft = listed.values.get("state") in _PUBLISHABLE and _is_new_draft(case)
+        is_draft = listed.values.get("state") in _PUBLISHABLE and updates.is_new_draft(case)
         has_key = any(image.is_key for image in (*held, *new))
         update = _Update(
             case,
@@ -143,8 +141,8 @@ class Writer:
             publishing=is_draft and has_key and options.publish and options.curates,
             joining=joining,
         )
-        changes = [_change(proposal, case, slot, overruled=False) for slot in to_change]
-        changes += [_change(proposal, case, slot, overruled=True) for slot in overruled]
+        changes = [updates.change_of(proposal, case, slot, overruled=False) for slot in to_change]
+        changes += [updates.change_of(proposal, case, slot, overruled=True) for slot in overruled]
         if new and not may_add:
             counts = str(len(held)), str(len(held) + len(new))
             changes.append(Change(proposal.place, case.get_absolute_url(), "images", *counts))
@@ -170,7 +168,7 @@ class Writer:
             Case(reference=proposal.reference, state=state, synthetic=synthetic, **fields),
             proposal.images,
             by=self.options.by,
-            action=_ACTION,
+            action=updates.ACTION,
             lists=cases.Lists(*(values[name] for name in TERM_LISTS), proposal.findings),
             vectors=_vectors(proposal),
             priority=Priority.BULK,
@@ -186,13 +184,15 @@ class Writer:
     def _apply(self, update: _Update, proposal: Proposal) -> None:
         case = update.case
         if update.applying or update.adding or update.publishing:
-            with cases.editing(case, by=self.options.by, action=_ACTION, version=case.version):
-                _set(case, update.applying, proposal)
+            with cases.editing(
+                case, by=self.options.by, action=updates.ACTION, version=case.version
+            ):
+                updates.set_slots(case, update.applying, proposal)
                 if update.adding:
                     if update.joining:
                         update.joining.apply()
                     else:
-                        _insert(case, update.adding, update.pairs)
+                        updates.insert(case, update.adding, update.pairs)
                     features.save(_vectors(proposal))
                     self._note_arrival(case, update.adding, proposal)
                 if update.publishing:
@@ -261,64 +261,5 @@ class Writer:
         }
 
 
-def _is_new_draft(case: Case) -> bool:
-    """Did an import leave the case a draft, and has nobody sent it back to being one?"""
-    if case.state != State.DRAFT:
-        return False
-    history = list(case.revisions.values_list("action", "snapshot__state"))
-    return history[-1][0] == _ACTION and all(state == State.DRAFT for _, state in history)
-
-
 def _vectors(proposal: Proposal) -> list[Vector]:
     return [vector for each in proposal.files for vector in each.file.vectors]
-
-
-def _joining(
-    case: Case, held: list[Image], new: list[Image], proposal: Proposal
-) -> studies.Joining | None:
-    if not (new and any(map(provenance.header_of, held))):
-        return None
-    tokens = {image.token for image in new}
-    files = [each.file for each in proposal.files]
-    fresh = [file for file in files if tokens >= {image.token for image in file.images.values()}]
-    return studies.Joining(case, fresh) if fresh else None
-
-
-def _set(case: Case, slots: list[Slot], proposal: Proposal) -> None:
-    before = lists = cases.Lists.of(case)
-    for slot in slots:
-        value = terms.saved(slot.listed)
-        if slot.field in findings.COLUMNS:
-            kept = findings.replaced(lists.findings, proposal.findings, slot.field)
-            lists = lists._replace(findings=kept)
-        elif slot.field in TERM_LISTS:
-            lists = lists._replace(**{slot.field.removesuffix("_diagnoses"): value})
-        else:
-            setattr(slot.owner, SERIES_FIELDS.get(slot.field, slot.field), value)
-            if slot.owner is not case:
-                slot.owner.save()
-    if lists is not before:
-        cases.set_lists(case, lists)
-
-
-def _change(proposal: Proposal, case: Case, slot: Slot, *, overruled: bool) -> Change:
-    label = _LABELS.get(slot.field, slot.field.replace("_", " "))
-    if isinstance(slot.owner, Series):
-        label += f" of series {slot.owner.position + 1}"
-    if isinstance(slot.owner, Image):
-        label += f" of image {slot.owner.frame + 1} of {slot.owner.series}"
-    before, after = (merging.shown(slot.field, value) for value in (slot.held, slot.listed))
-    return Change(proposal.place, case.get_absolute_url(), label, before, after, overruled)
-
-
-def _insert(case: Case, added: list[Image], pairs: list[tuple[Image, Image]]) -> None:
-    """Put each new image in the stack of its listed neighbours, or else in a new one."""
-    own_series = {id(listed.series): held.series for held, listed in pairs}
-    grown = {id(image.series) for image in added}
-    for held, listed in pairs:
-        if id(listed.series) in grown:
-            held.frame = listed.frame
-            held.save(update_fields=["frame"])
-    for image in added:
-        image.series = own_series.get(id(image.series), image.series)
-    cases.add_images(case, added)

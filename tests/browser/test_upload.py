@@ -32,6 +32,7 @@ def test_from_upload_to_a_students_search(visit, teacher, curator, student, arch
     stored = store.picture_of(case.images.get())
     assert not stored[ink].any() and not stored[290:310, 10:60].any()
 
+    page.get_by_role("button", name="Outline", exact=True).click()
     drag(page, (0.4, 0.4), (0.6, 0.4), (0.6, 0.6), (0.4, 0.6))
     page.fill("[name=diagnosis]", "ependymoma")
     page.fill("[name=history]", "Zelda has a headache")
