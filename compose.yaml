@@ -45,7 +45,7 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
-    command: [redis-server, --save, ""] # it only wakes workers, so nothing in it needs keeping
+    command: [redis-server, --save, ""] # the queue is in the database, so nothing in it needs keeping
 
 volumes:
   data:

@@ -28,8 +28,13 @@ def lock(name: str) -> Iterator[None]:
             yield
         return
     number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
+    # A transaction that has failed could not unlock, so inside one the lock ends with it.
+    function = "pg_advisory_xact_lock" if connection.in_atomic_block else "pg_advisory_lock"
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [number])
+        cursor.execute(f"SELECT {function}(%s)", [number])
+    if connection.in_atomic_block:
+        yield
+        return
     try:
         yield
     finally:
@@ -42,11 +47,15 @@ def setup_lock() -> AbstractContextManager[None]:
     return lock("setup")
 
 
-def set_up_database() -> None:
+def set_up_database(*, check_first: bool = True) -> None:
     """Create or upgrade the tables, if they need it."""
     with setup_lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            if (
+                check_first
+            ):  # a migration may hash with the patient key, so it must be the right one
+                refuse_a_bad_setup()
             call_command("migrate", verbosity=0, skip_checks=True)
 
 

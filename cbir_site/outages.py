@@ -10,6 +10,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.views import defaults
 
+from cbir_site.callers import is_for_api, wants_a_page
+
 DISK_FULL = "The server's disk is full, so nothing more can be saved."
 DATABASE_AWAY = "The database cannot be reached, or is too busy."
 FILES_AWAY = "The file store cannot be reached."
@@ -58,7 +60,7 @@ def _of_database(cause: BaseException | None) -> str | None:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """The site's `handler500`, which Django calls while the fault is being handled."""
-    is_api = request.path.startswith("/api/")
+    is_api = is_for_api(request)
     if not (outage := explain(sys.exception())):
         if is_api:
             return JsonResponse({"detail": "Something went wrong on our side."}, status=500)
@@ -67,7 +69,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
     response: HttpResponse
     if is_api:
         response = JsonResponse({"detail": message})
-    elif "HX-Request" in request.headers or "text/html" not in request.headers.get("Accept", ""):
+    elif not wants_a_page(request):
         response = HttpResponse(message, content_type="text/plain; charset=utf-8")
     else:  # without the request, whose user would have to come from the database
         response = HttpResponse(render_to_string("503.html", {"message": message}))

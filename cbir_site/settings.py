@@ -180,8 +180,9 @@ _SQLITE: dict[str, Any] = {
     "OPTIONS": {
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
+        # With FULL, a commit outlasts a power cut.
         # secure_delete zeroes freed pages, so that what is erased is gone.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     },
 }
 _database = _SQLITE

@@ -34,7 +34,7 @@ def add(request: Request) -> HttpResponse:
     form = NewAccountForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         services.add(form.save(commit=False), form.cleaned_data["role"], by=request.user)
-        messages.success(request, f"{form.instance} can now sign in as {form.instance.username}.")
+        messages.success(request, f"{form.instance} can now sign in.")
         return redirect("accounts:home")
     return render(request, "accounts/add.html", {"form": form})
 

@@ -10,7 +10,8 @@ from urllib.parse import unquote
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
-from cbir_site.guards import interruptions, is_for_api, refuse, wants_a_page
+from cbir_site.callers import is_for_api, refuse, wants_a_page
+from cbir_site.guards import interruptions
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _ESCAPED = re.compile(r"\\u(0000|d[89a-f])", re.IGNORECASE)

@@ -10,7 +10,8 @@ from django.core.files.uploadhandler import FileUploadHandler
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
 
-from cbir_site.guards import interruptions, is_for_api, refuse
+from cbir_site.callers import is_for_api, refuse
+from cbir_site.guards import interruptions
 
 
 class RefuseUnreadBodies(MiddlewareMixin):

@@ -21,7 +21,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views import csrf
 from django_htmx.http import HttpResponseClientRedirect
 
-from cbir_site.guards import sealing, wants_a_page
+from cbir_site.callers import wants_a_page
+from cbir_site.guards import sealing
 from cbir_site.models import User
 
 WRITER_FIELD, WRITER_HEADER = "page_user", "X-Page-User"

@@ -23,7 +23,8 @@ from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.utils import timezone
 
 from cbir_site import database, outages
-from cbir_site.guards import NextStep, is_for_api, sealing
+from cbir_site.callers import is_for_api
+from cbir_site.guards import sealing
 from cbir_site.models import LastAnswer
 
 #: Larger requests are uploads, which are recognised by their pixels.
@@ -46,7 +47,7 @@ class _Submission:
 class AnswerRepeats:
     """Stands outside the middleware that sets cookies, since they are part of an answer."""
 
-    def __init__(self, next_step: NextStep) -> None:
+    def __init__(self, next_step: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self.next_step = next_step
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:

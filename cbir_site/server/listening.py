@@ -12,8 +12,10 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from cbir_site.server.bridge import Bridge
 
 _MOST_DESCRIPTORS = 10_240  # macOS allows no more
-#: asyncio accepts its whole backlog at once, before any connection can be turned away.
-_ACCEPTED_AT_ONCE, _BACKLOG = 8, 2048
+_BACKLOG = 2048
+#: asyncio accepts as many connections at once as its backlog, before any can be turned away. So it
+#: is given a short one, which is then lengthened. Windows cannot do that, and has no need to.
+_ACCEPTED_AT_ONCE = _BACKLOG if sys.platform == "win32" else 8
 
 
 def bind(host: str, port: int) -> list[socket.socket]:

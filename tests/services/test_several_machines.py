@@ -1,14 +1,17 @@
 """PostgreSQL, Redis and S3. Each process has a data folder of its own, as on its own machine."""
 
 import json
+import re
 import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.processes import wait_until
-from tests.support.services import ROOT, S3
+from tests.support.services import ROOT, S3, SecureRedis
 from tests.support.sites import Visitor, scan, shared_keys, until_up, write_cases
 
 ANSWERS = "teaching_attempt WHERE answered_at IS NOT NULL"
+SEND_A_TASK = "from retrieval.work import dispatch; dispatch.send_look()"
 DRAFT_VECTORS = """retrieval_vector v JOIN retrieval_image i ON i.content = v.content
     JOIN retrieval_case c ON c.id = i.case_id WHERE c.state = 'draft'"""
 
@@ -202,3 +205,32 @@ def test_a_busy_sqlite_site_moves_into_postgresql(new_site, postgres, few_cases,
     new.assert_indexes(new.count("retrieval_case"))
     new.run("verify", "--dry-run")
     assert json.loads(new.run(*search).stdout)["results"][0]["case"] == found[0]["case"]
+
+
+def test_each_job_is_a_named_task_in_celerys_own_tools(new_site, redis, few_cases):
+    site = new_site(redis.environment)
+    site.run("import_cases", few_cases, "--publish", "--background")
+    tokens = site.rows("SELECT token FROM retrieval_job WHERE kind = 'features'")
+    worker = site.start_worker()
+    site.assert_indexes(12)
+    worker.wait_for(
+        lambda: (
+            len(re.findall(r"Task lookalike.features\S+ succeeded", worker.output)) >= len(tokens)
+        ),
+        "each has been logged",
+    )
+    asking = f"-m celery --workdir {ROOT} -A cbir_site inspect registered time_limit --timeout 20"
+    inspector = site.start(sys.executable, *asking.split(), LOOKALIKE_DATA_DIR=site.data)
+    wait_until(lambda: not inspector.is_running, "the worker has answered")
+    assert "lookalike.features [time_limit=306.0]" in inspector.output
+
+
+def test_a_secure_redis_must_show_a_certificate_that_is_trusted_and_its_own(new_site):
+    site = new_site()
+    with SecureRedis() as redis:
+        trusting = f"?ssl_ca_certs={redis.certificate}"
+        for host, query in [("127.0.0.1", ""), ("localhost", trusting), ("127.0.0.1", trusting)]:
+            assert not redis.client.keys()
+            url = f"rediss://{host}:{redis.port}/0{query}"
+            site.run("shell", "--no-imports", "--command", SEND_A_TASK, REDIS_URL=url)
+        assert redis.client.llen("lookalike") == 1

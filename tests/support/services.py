@@ -120,6 +120,25 @@ class Redis(Service):
         self.client.ping()
 
 
+class SecureRedis(Redis):
+    """It speaks only TLS, with a certificate for 127.0.0.1 that it has signed itself."""
+
+    def launch(self):
+        self.certificate = self.folder / "certificate"
+        making = "req -x509 -newkey rsa:2048 -nodes -keyout key -out certificate -subj /CN=redis"
+        command = [program("openssl"), *making.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
+        subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
+        self.client = redis.Redis(
+            "127.0.0.1", self.port, retry=None, ssl=True, ssl_ca_certs=str(self.certificate)
+        )
+        options = (
+            f"--bind 127.0.0.1 --port 0 --tls-port {self.port} --tls-auth-clients no "
+            "--tls-cert-file certificate --tls-key-file key"
+        )
+        command = [program("redis-server"), *options.split(), "--save", ""]
+        return Process(command, self.folder / "log", cwd=self.folder)
+
+
 class S3(Service):
     """SeaweedFS, with one bucket."""
 

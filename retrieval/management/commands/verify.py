@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from cbir_site.commands import LookalikeCommand, progress_report
-from cbir_site.database import refuse_a_bad_setup
+from cbir_site.database import refuse_a_bad_setup, set_up_database
 from retrieval.archive.jobs import orphan_files
 from retrieval.engine.errors import Refusal
 from retrieval.models import AuditEntry
@@ -13,7 +13,7 @@ from retrieval.operations import checks, verifying
 
 class Command(LookalikeCommand):
     help = "Check every stored file, checksum and vector, and repair what can be recomputed."
-    needs_a_sound_setup = False  # until the key has been accepted
+    sets_up_database = needs_a_sound_setup = False  # until the key has been accepted
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
@@ -29,6 +29,7 @@ class Command(LookalikeCommand):
     def handle(self, *, dry_run: bool, quick: bool, backup: Path | None, **given: Any) -> None:
         if dry_run and (backup or given["accept_patient_key"]):
             raise Refusal("--dry-run goes with neither --backup nor --accept-patient-key.")
+        set_up_database(check_first=not given["accept_patient_key"])
         if given["accept_patient_key"]:
             checks.adopt_patient_key()
             AuditEntry.objects.create(action="accepted a patient key")

@@ -21,6 +21,7 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from cbir_site import keys
 from cbir_site.database import setup_lock
+from retrieval.archive import images
 from retrieval.archive.jobs import delete_expired_images, orphan_files
 from retrieval.archive.vocabulary import built_in
 from retrieval.engine.errors import Refusal
@@ -125,10 +126,12 @@ def _fill(
     size: int,
     admin_log: list[dict[str, Any]],
 ) -> Contents:
-    contents, done = Contents(), 0
+    contents, done, saved = Contents(), 0, []
     for name, data in members:
         if name.startswith(container.FILES):
-            default_storage.save(name.removeprefix(container.FILES), ContentFile(data))
+            saved.append(
+                default_storage.save(name.removeprefix(container.FILES), ContentFile(data))
+            )
             contents.files += 1
         elif name.startswith(_ADMIN_LOG):
             fields, *rows = map(json.loads, data.splitlines())
@@ -143,6 +146,7 @@ def _fill(
                 raise Refusal(f"This database cannot hold a row of {label}: {reason}.") from None
         done += len(data)
         report(min(done, size) // 2**20, size // 2**20)
+    images.flush_paths(saved)
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), tables.stored_models(apps)):
             cursor.execute(statement)
