@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 #: A client that neither sends nor reads for this long has gone.
 PATIENCE_SECONDS = 60
+_READ_AHEAD_BYTES = 2**20  # spares a switch of threads for each block that Django reads
 _UPLOADS_FOR_EACH_THREAD = 3  # they spend most of their time waiting for the network
 
 
@@ -47,8 +48,8 @@ class Bridge:
                 environ["CONTENT_LENGTH"] = str(length)
             environ["wsgi.input"] = client
             pool = self.pages if client.has_sent_all else self.uploads
-            await client.write(await client.loop.run_in_executor(pool, self.run, environ, client))
-            await send({"type": "http.response.body"})
+            rest = await client.loop.run_in_executor(pool, self.run, environ, client)
+            await client.write(rest, is_last=True)
 
     def run(self, environ: Message, client: "_Client") -> bytes:
         """Send a stream as it comes. Return any other answer whole, which frees the thread."""
@@ -79,12 +80,12 @@ class _Client:
             self.unread += message.get("body", b"")
             self.has_sent_all = not message.get("more_body")
 
-    async def write(self, chunk: bytes) -> None:
+    async def write(self, chunk: bytes, *, is_last: bool = False) -> None:
         if head := self.head:
             self.head = None
             await self.send(head)
         await _patiently(
-            self.send({"type": "http.response.body", "body": chunk, "more_body": True})
+            self.send({"type": "http.response.body", "body": chunk, "more_body": not is_last})
         )
 
     async def stream(self, chunk: bytes) -> None:
@@ -106,7 +107,7 @@ class _Client:
     def read(self, size: int = -1) -> bytes:
         size = size if size >= 0 else settings.MAX_BODY_BYTES
         if len(self.unread) < size and not self.has_sent_all:
-            self.wait_for(self.gather(size))
+            self.wait_for(self.gather(max(size, _READ_AHEAD_BYTES)))
         chunk = bytes(self.unread[:size])
         del self.unread[:size]
         return chunk

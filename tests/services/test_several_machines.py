@@ -234,3 +234,14 @@ def test_a_secure_redis_must_show_a_certificate_that_is_trusted_and_its_own(new_
             url = f"rediss://{host}:{redis.port}/0{query}"
             site.run("shell", "--no-imports", "--command", SEND_A_TASK, REDIS_URL=url)
         assert redis.client.llen("lookalike") == 1
+
+
+def test_a_process_whose_job_hangs_is_replaced(new_site, redis, few_cases):
+    hanging = {"DJANGO_SETTINGS_MODULE": "tests.support.hanging", "PYTHONPATH": str(ROOT)}
+    site = new_site(redis.environment | hanging)
+    asking = "from retrieval.work import queue; queue.enqueue('hang', priority=0)"
+    site.run("shell", "--no-imports", "--command", asking)
+    site.run("import_cases", few_cases, "--publish", "--background")
+    site.start_worker()
+    wait_until(lambda: not site.backlog(), "the other work is done")
+    assert site.rows("SELECT kind FROM retrieval_job WHERE state = 'failed'") == [("hang",)]
