@@ -28,7 +28,7 @@ def test_from_upload_to_a_students_search(visit, teacher, curator, student, arch
     drag(page, (0.02, 0.89), (0.21, 0.98))
     assert_accessible(page)
     page.get_by_role("button", name="Black out for good").click()
-    expect(page.get_by_text("Blacked out for good in 1 image.")).to_be_visible()
+    expect(page.get_by_text("Blacked out for good in 1 image.").first).to_be_visible()
     stored = store.picture_of(case.images.get())
     assert not stored[ink].any() and not stored[290:310, 10:60].any()
 
@@ -40,22 +40,21 @@ def test_from_upload_to_a_students_search(visit, teacher, curator, student, arch
     expect(page.get_by_text("“Zelda” may be the patient’s name").first).to_be_visible()
     page.fill("[name=history]", "A headache")
     page.get_by_role("button", name="Submit for review").click()
-    expect(page.get_by_text("The case is submitted for review.")).to_be_visible()
+    expect(page.get_by_text("The case is submitted for review.").first).to_be_visible()
 
     review = visit(curator, page.url)
     review.check("[name=checked]")
     review.get_by_role("button", name="Publish").click()
-    expect(review.get_by_text("The case is published.")).to_be_visible()
+    expect(review.get_by_text("The case is published.").first).to_be_visible()
     assert len(case.images.get().outlines) == 1
     index_all()
 
     search = visit(student)
     search.set_input_files("#query-file", file_of(to_png(stored)))
     expect(search.get_by_role("heading", name="What do you see?")).to_be_visible()
-    for question in ("lesion", "type", "tumour", "confidence"):
-        search.locator(f"label:has([name={question}])").last.click()  # "Don't know"
+    search.get_by_label("Unsure", exact=True).check()
     search.get_by_role("button", name="Commit and reveal").click()
-    search.get_by_role("link", name="Try the strainers").click()
+    search.get_by_role("link", name="Search with filters").click()
     expect(search.locator(".tile-title").first).to_have_text(re.compile("ependymoma", re.I))
 
 

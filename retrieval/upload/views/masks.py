@@ -94,7 +94,9 @@ def _files(request: Request) -> list[IO[bytes]]:
 @never_cache  # one address gives both the page and a part of it
 def _page(request: Request, images: QuerySet[Image], back: str) -> HttpResponse:
     altered = provenance.with_boxes(images).order_by("case", *Image._meta.ordering or ())
-    pages = Paginator(altered.select_related("series", "case__type"), _IMAGES_ON_A_PAGE)
+    pages = Paginator(
+        altered.select_related("series", "case__type", "case__diagnosis"), _IMAGES_ON_A_PAGE
+    )
     page = pages.get_page(request.GET.get("page"))
     groups = [
         {
