@@ -143,8 +143,7 @@ def revise(
         chosen.update(version=F("version") + 1, **written)
         described = Image.objects.filter(Q(is_key=True) | ~Q(caption="") | ~Q(annotations=[]))
         images = Prefetch("images", described.only("case", "token", *IMAGE_FIELDS), "described")
-        parts = ["type", "diagnosis", "series", "listed_findings", "other_diagnoses__term"]
-        changed: list[Any] = list(chosen.prefetch_related(images, *parts))
+        changed: list[Any] = list(chosen.prefetch_related(images, *snapshots.RELATED))
         Revision.objects.bulk_create(
             _revision(case, snapshot(case, case.described), by, action) for case in changed
         )

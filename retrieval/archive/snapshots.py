@@ -13,6 +13,8 @@ CASE_FIELDS = [
 ]  # fmt: skip
 #: Kept for each image that has any of them set.
 IMAGE_FIELDS = ["is_key", "caption", "annotations"]
+#: What to prefetch before taking many.
+RELATED = ["type", "diagnosis", "series", "listed_findings", "other_diagnoses__term"]
 
 
 class Lists(NamedTuple):

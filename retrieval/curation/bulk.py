@@ -62,7 +62,7 @@ def change(
 ) -> Outcome:
     """`seen` is the change counter's value when the user was shown these cases."""
     labels = ", ".join(map(descriptions.label, edit.fields))
-    action = "; ".join(filter(None, [labels and f"changed {labels}", move and move.done]))
+    action = "; ".join(filter(None, [labels and f"changed {labels}", move.done if move else ""]))
     outcome, record = Outcome(), BulkChange(author=by, action=action)
     try:
         for case in selection:

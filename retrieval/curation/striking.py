@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from django.db import transaction
 
@@ -16,9 +16,8 @@ from retrieval.engine.errors import Refusal
 from retrieval.models import AuditEntry, Case
 
 MARK = "[struck]"
-#: How many revisions and characters are gone through for passages to offer.
-_MOST_REVISIONS, _MOST_OFFERED = 100, 20_000
-_MOST_PASSAGES = 100
+#: Limits on what is offered for ticking. Typed text is struck from any number of revisions.
+_MOST_REVISIONS, _MOST_PASSAGES, _MOST_CHARACTERS = 100, 100, 20_000
 _NUMBER = re.compile(r"\d[\d./-]{2,}\d")
 
 
@@ -35,12 +34,16 @@ def deleted_passages(case: Case) -> list[str]:
         if passage.kind == "deleted"
         for line in passage.text.replace(MARK, "\n").splitlines()
     )
-    present, room, offered = _present_text(case), _MOST_OFFERED, []
-    for passage in deleted:
-        if re.search(r"\w", passage) and not _pattern([passage]).search(present):
+    present, room = _present_text(case), _MOST_CHARACTERS
+    gone = (
+        each for each in deleted if re.search(r"\w", each) and not _pattern([each]).search(present)
+    )
+    offered = []
+    for passage in islice(gone, _MOST_PASSAGES):
+        if len(passage) <= room:
+            offered.append(passage)
             room -= len(passage)
-            offered += [passage] if room >= 0 else []
-    return offered[:_MOST_PASSAGES]
+    return offered
 
 
 def strike(case: Case, passages: Sequence[str], *, by: User) -> int:

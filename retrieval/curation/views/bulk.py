@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from cbir_site.access import Request, teachers_only
-from retrieval.archive import erasure
+from retrieval.archive import erasure, snapshots
 from retrieval.curation import bulk
 from retrieval.curation.forms.bulk import BulkForm, SelectionForm
 from retrieval.curation.forms.lists import ListFilter
@@ -37,7 +37,9 @@ def edit(request: Request) -> HttpResponse:
         messages.error(request, f"Select from 1 to {bulk.MAX_CASES:,} cases.")
         return back
 
-    form = BulkForm(request.POST if "apply" in request.POST else None, user=request.user, cases=cases)
+    form = BulkForm(
+        request.POST if "apply" in request.POST else None, user=request.user, cases=cases
+    )
     if form.is_valid():
         _apply(request, cases, form, selection.cleaned_data["seen"])
         return back
@@ -67,6 +69,7 @@ def _selected(request: Request, selection: SelectionForm) -> list[Case]:
 
 def _apply(request: Request, cases: list[Case], form: BulkForm, seen: int) -> None:
     move, chosen = form.chosen_move, form.cleaned_data
+    prefetch_related_objects(cases, *snapshots.RELATED)
     outcome = bulk.change(
         cases,
         form.edit,
@@ -81,7 +84,9 @@ def _apply(request: Request, cases: list[Case], form: BulkForm, seen: int) -> No
         messages.success(request, f"{count} case{pluralize(count)} {done}.")
     for reason, left in outcome.refusals.items():
         names = ", ".join(case.reference for case in left[:NAMED]) + ", …" * (len(left) > NAMED)
-        messages.error(request, f"{len(left)} case{pluralize(left)} left unchanged ({names}). {reason}")
+        messages.error(
+            request, f"{len(left)} case{pluralize(left)} left unchanged ({names}). {reason}"
+        )
 
 
 @teachers_only

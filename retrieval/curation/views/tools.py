@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q
+from django.db.models import F, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
@@ -42,9 +42,11 @@ def join(request: Request, token: UUID) -> HttpResponse:
             form.add_error(None, str(refusal))
     likeliest = with_words(drafts, request.GET.get("q", "")[:200]).annotate(
         same_patient=Q(patient=case.patient),
-        own=Count("author", filter=Q(author=user)),
+        own=Q(author=user),
     )
-    ordered = likeliest.order_by("-same_patient", "-own", "-updated_at", "-pk")
+    ordered = likeliest.order_by(
+        "-same_patient", F("own").desc(nulls_last=True), "-updated_at", "-pk"
+    )
     page = Paginator(ordered, DRAFTS_OFFERED).get_page(request.GET.get("page"))
     context = {
         "case": case,
