@@ -1,4 +1,4 @@
-"""Image to top 10 over 100,000 images, beside `transformers` on PyTorch with a flat FAISS index."""
+"""Image to top 10 over 100,000 images, beside each peer."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -7,12 +7,10 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-import faiss
 import numpy as np
-import onnxruntime
 import torch
-import transformers
 
+from benchmarks import peer
 from benchmarks.quality.learning import Manifest
 from benchmarks.timing import Row, side_by_side
 from retrieval.engine import embedding, ranking
@@ -27,11 +25,10 @@ from retrieval.engine.types import Pixels
 ARCHIVE_SIZE = 100_000
 REAL_IMAGES = 200  # the archive is these, over and over, with noise
 IMAGES_A_CASE = 4
-PEER = "transformers + FAISS"
 
 
 def run(cases: Path) -> Iterable[Row]:
-    model = transformers.AutoModel.from_pretrained(embedding.fetch()).eval()
+    model = peer.pretrained(embedding.fetch())
     source = Manifest(cases)
     sample = source.collection.balanced_sample(REAL_IMAGES)
     pictures = [source.picture(position) for position in sample]
@@ -63,8 +60,6 @@ def run(cases: Path) -> Iterable[Row]:
         groups,
         *examples.labels.of(originals).kinds(),
     )
-    flat = faiss.IndexFlatIP(model.config.hidden_size)
-    flat.add(matrices["look"].astype(np.float32))
 
     def by_looks(picture: Pixels) -> object:
         distances = looks.distances(ImageFeatures(picture).look, matrices["look"], rows)
@@ -74,19 +69,22 @@ def run(cases: Path) -> Iterable[Row]:
         judgement = Judgement(learned, gallery, ImageFeatures(picture, (), found).stored)
         return judgement.original, ranking.top_cases([judgement.distances(rows)[0]], groups, 10)
 
-    def by_peer(picture: Pixels) -> object:
-        with torch.inference_mode():
-            vector = model(_tensor(runtime.square(picture, runtime.WHOLE))).pooler_output
-        return flat.search(torch.nn.functional.normalize(vector).numpy(), 10)
+    def by_peer(name: str) -> Callable[[Pixels], object]:
+        embed = peer.embedder(name, embedding.fetch())
+        index = peer.index_of(name, matrices["look"].astype(np.float32))
+        return lambda picture: index.search(
+            embed(_batch(runtime.square(picture, runtime.WHOLE))), 10
+        )
 
     queries = [pictures[at] for at in taught]
-    rivals = [_in_turn(search, queries) for search in (by_looks, by_best, by_peer)]
-    looks_seconds, best_seconds, theirs = side_by_side(*rivals, repeats=60, pause=0.05)
+    rivals = [_in_turn(each, queries) for each in (by_looks, by_best, *map(by_peer, peer.NAMES))]
+    looks_seconds, best_seconds, *theirs = side_by_side(*rivals, repeats=60, pause=0.05)
     size = matrices["look"].shape[1]
     work = f"Image to top 10 of {ARCHIVE_SIZE:,}"
-    yield Row(f"{work}, looks", looks_seconds, PEER, theirs, 3, f"{size} bytes an image")
     note = f"with the finder and a second look; {2 * size} bytes an image"
-    yield Row(f"{work}, best", best_seconds, PEER, theirs, 2, note)
+    for name, seconds in zip(peer.NAMES.values(), theirs, strict=True):
+        yield Row(f"{work}, looks", looks_seconds, name, seconds, 3, f"{size} bytes an image")
+        yield Row(f"{work}, best", best_seconds, name, seconds, 2, note)
 
 
 def _in_turn(search: Callable[[Pixels], object], queries: list[Pixels]) -> Callable[[], object]:
@@ -94,20 +92,23 @@ def _in_turn(search: Callable[[Pixels], object], queries: list[Pixels]) -> Calla
     return lambda: search(next(pictures))
 
 
-def _tensor(pixels: Pixels) -> Any:
-    scaled = (as_rgb(pixels) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
-    return torch.from_numpy(scaled.astype(np.float32)).permute(2, 0, 1)[None]
+def _batch(pixels: Pixels) -> Any:
+    return np.ascontiguousarray(peer.normalised(as_rgb(pixels))[None])
 
 
 def _agreement(model: Any, pictures: list[Pixels]) -> Row:
     """Fail unless our graph, before and after quantising, gives the reference's tokens."""
+    import onnxruntime  # after the engine, which turns its telemetry off
+
     layers = graph.tapped_layers(model.config.num_hidden_layers)
     exact = graph.build(embedding.fetch(), runtime.GRIDS, quantised=False)
     unquantised = onnxruntime.InferenceSession(exact)
 
     def reference(pixels: Pixels) -> Any:
         with torch.inference_mode():
-            states = model(_tensor(pixels), output_hidden_states=True).hidden_states
+            states = model(
+                torch.from_numpy(_batch(pixels)), output_hidden_states=True
+            ).hidden_states
             return np.hstack([model.layernorm(states[layer])[0] for layer in layers])
 
     squares = [runtime.square(picture, grid) for grid in runtime.GRIDS for picture in pictures]

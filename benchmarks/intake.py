@@ -16,6 +16,8 @@ from benchmarks.scratch import scratch_site
 from benchmarks.timing import Row, side_by_side
 
 PEER = "pydicom and Pillow, to lightly compressed 16-bit PNGs and thumbnails"
+#: The peer masks no text, and each round imports what the last one erased.
+OPTIONS = ("--background", "--keep-text", "--restore-erased")
 
 
 def lengthened(series: Path, target: Path, times: int) -> Path:
@@ -32,7 +34,7 @@ def lengthened(series: Path, target: Path, times: int) -> Path:
 
 def our_intake(series: Path) -> None:
     with contextlib.redirect_stderr(io.StringIO()):
-        call_command("import_cases", str(series), "--background")
+        call_command("import_cases", str(series), *OPTIONS)
 
 
 def in_a_process(*module_and_arguments: str | Path) -> None:
@@ -53,7 +55,7 @@ def run(cases: Path) -> Iterable[Row]:
         long = lengthened(series, scratch / "long", 10)
         for folder, fresh, repeats in ((series, False, 5), (series, True, 3), (long, True, 1)):
             ours, _, theirs = side_by_side(
-                partial(in_a_process, "cbir_site", "import_cases", folder, "--background")
+                partial(in_a_process, "cbir_site", "import_cases", folder, *OPTIONS)
                 if fresh
                 else partial(our_intake, folder),
                 empty_the_archive,

@@ -27,11 +27,17 @@ CONVERTED_COLUMNS = {
     ("retrieval_revision", "snapshot"),
     ("retrieval_diagnosis", "parent_id"),
     ("retrieval_receipt", "header"),
+    ("retrieval_importrecord", "fields"),
 }
 #: Looking at the site changes these.
 STAMPED_COLUMNS = {("cbir_site_user", "last_login"), ("retrieval_apitoken", "last_used_on")}
 #: Their contents have moved to other columns.
-MOVED_COLUMNS = {("retrieval_image", "stack"), ("retrieval_image", "outlines")}
+MOVED_COLUMNS = {
+    ("retrieval_image", "stack"),
+    ("retrieval_image", "outlines"),
+    ("retrieval_importrecord", "images"),
+    ("retrieval_receipt", "masked"),
+}
 
 
 class Release(NamedTuple):
