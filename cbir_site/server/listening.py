@@ -7,11 +7,12 @@ from contextlib import suppress
 from typing import Any, ClassVar
 
 import uvicorn
-from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from cbir_site.server.bridge import Bridge
 
 _MOST_DESCRIPTORS = 10_240  # macOS allows no more
+_MOST_HEADER_BYTES = 256 * 1024
 _BACKLOG = 2048
 #: asyncio accepts as many connections at once as its backlog, before any can be turned away. So it
 #: is given a short one, which is then lengthened. Windows cannot do that, and has no need to.
@@ -72,11 +73,13 @@ class _Server(uvicorn.Server):
             each.listen(_BACKLOG)
 
 
-class _Connection(H11Protocol):
+class _Connection(HttpToolsProtocol):
     """Past the limit, a newcomer takes the place of the oldest connection that is idle."""
 
     limit: ClassVar[int]
     by_age: ClassVar[dict["_Connection", None]] = {}
+    #: What has arrived since the last header block or piece of a body. The parser has no limit.
+    unparsed = 0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -89,6 +92,20 @@ class _Connection(H11Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self.by_age.pop(self, None)
         super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        self.unparsed += len(data)
+        super().data_received(data)
+        if self.unparsed > _MOST_HEADER_BYTES and not self.transport.is_closing():
+            self.send_400_response("The request's headers are too large.")
+
+    def on_headers_complete(self) -> None:
+        self.unparsed = 0
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self.unparsed = 0
+        super().on_body(body)
 
     def is_idle(self) -> bool:
         is_answered = not self.cycle or self.cycle.response_complete

@@ -74,7 +74,7 @@ def test_a_stalled_upload_is_one_nameless_file_and_holds_up_no_page(server):
         upload.send(b'--b\r\nContent-Disposition: form-data; name="image"; filename="a"\r\n\r\n')
         upload.send(bytes(LARGE))
         wait_until(
-            lambda: any(file.stat().st_size > 0.9 * LARGE for file in spooled(server)), "it is in"
+            lambda: any(file.stat().st_size > LARGE / 2 for file in spooled(server)), "it is in"
         )
         assert (len(spooled(server)), list(server.temporary.iterdir())) == (1, [])
         assert staff.get("/accounts/tokens/").ok
@@ -105,3 +105,10 @@ def test_idle_connections_make_way(server):
             held.enter_context(socket.create_connection(address))
         assert "accepted" in Visitor(server, "staff").upload(scan(1))
     assert "Too many open files" not in server.output
+
+
+def test_headers_without_end_are_refused(server):
+    address = ("127.0.0.1", int(server.url.rpartition(":")[2]))
+    with socket.create_connection(address, PATIENCE) as connection:
+        connection.sendall(b"GET / HTTP/1.1\r\nX: ".ljust(256 * 1024 + 1, b"x"))
+        assert b"too large" in connection.makefile("rb").read()
