@@ -59,8 +59,6 @@ def home(request: Request) -> HttpResponse:
     context |= {"asked": form.cleaned_data}
     if request.htmx:
         return render(request, "search/update.html", context)
-    if probe and probe.image and probe.image.expires_at:
-        context["was_masked"] = probe.image.origins.filter(masked__gt=0).exists()
     return render(request, "search/home.html", context | _lifetime() | _progress())
 
 

@@ -1,13 +1,15 @@
+import numpy as np
 import pytest
 from django.urls import reverse
 
 from cbir_site.models import Role
 from retrieval.archive import cases
+from retrieval.engine.learning import finder
 from retrieval.lab import jobs, runs
 from retrieval.models import Job, State
 from retrieval.models.lab import Run
 from retrieval.work import worker
-from tests.support.archive import make_case, make_user
+from tests.support.archive import index_all, make_case, make_user
 
 FORM = {"methods": ["C2", "C3"], "stages": ["alone"], "relevances": ["diagnosis"], "top": 3}
 
@@ -53,6 +55,30 @@ def test_a_run_stops_part_way(run, monkeypatch, stop):
     worker.drain()
     assert steps == [0, 33]
     assert [left.state for left in Run.objects.all()] in ([], ["cancelled"])
+
+
+def test_a_run_of_best_moves_its_bar_and_can_stop_while_a_finder_trains(
+    tiny_model, teacher, monkeypatch
+):
+    for lesion in ["smooth", "spiculated"] * 6:
+        make_case("head", lesion)
+    index_all()
+    experiment, shares = runs.Experiment(["best", "C2"], ["alone"], ["diagnosis"]), []
+    monkeypatch.setattr(finder, "_LEAST_STEPS", 100)
+    runs.measure(experiment, lambda doing, share: shares.append(share))
+    assert -1e-9 < np.diff(shares).min() <= np.diff(shares).max() < 0.04
+    assert shares[0] == 0 and shares[-1] > 0.98
+
+    run, steps, gradients = runs.start(experiment, by=teacher), [], finder._gradients
+
+    def cancelling(*given):
+        steps.append(runs.cancel(run))
+        return gradients(*given)
+
+    monkeypatch.setattr(finder, "_gradients", cancelling)
+    monkeypatch.setattr(jobs, "_REPORT_SECONDS", 0)
+    worker.drain()
+    assert (Run.objects.get().state, len(steps)) == ("cancelled", 24)
 
 
 def test_a_failed_run_shows_why(client, teacher):
