@@ -1,5 +1,7 @@
 """Telling a student, before they commit, that the vocabulary does not know their wording."""
 
+from typing import Any
+
 from django import forms
 from django.utils.text import capfirst
 
@@ -40,7 +42,8 @@ class OwnWordsForm(forms.Form):
     unknown = ""
 
     def query_wording(self, name: str, student: User) -> None:
-        self.fields[name].template_name = "questions/own_words.html"
+        field: Any = self.fields[name]
+        field.template_name = "questions/own_words.html"
         typed = tidied(self[name].value() or "")
         if len(typed) <= MAX_NAME and is_unknown(typed, student):
             self.unknown = typed

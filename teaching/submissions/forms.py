@@ -52,8 +52,8 @@ class ReadingForm(AboutImageForm):
     def __init__(self, data: Any = None, *, like: Reading | None = None, **kwargs: Any) -> None:
         super().__init__(data, initial=_values_of(like) if like else None, **kwargs)
         types = ImageType.objects.standing_or_of(Case.objects.published())
-        names = [*types.values_list("name", flat=True), *filter(None, [like and like.type])]
-        choices = {
+        names = [term.name for term in types] + ([like.type] if like and like.type else [])
+        choices: dict[str, tuple[str, list[Any]]] = {
             "type": ("Type of image", [(name, capfirst(name)) for name in dict.fromkeys(names)]),
             "tumour": ("Is there a tumour or mass?", [("yes", "Yes"), ("no", "No")]),
             "pathology": ("Benign or malignant?", Pathology.choices),

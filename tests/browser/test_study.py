@@ -128,6 +128,7 @@ def test_practise(visit, archive, student, viewport):
     page.mouse.click(*place(page, (left + right) / 2, (top + bottom) / 2))
     expect(page.get_by_label("Marked")).to_be_checked()
     page.get_by_label("own words").fill("stroke")
+    page.get_by_role("option").first.click()
     page.get_by_label("Certain").check()
     page.keyboard.press(str(question.options.index("meningioma") + 1))
     expect(page.get_by_label("own words")).to_have_value("")
@@ -152,8 +153,9 @@ def test_practise(visit, archive, student, viewport):
 def test_a_stroke_is_answered_in_other_words(visit, student):
     make_case(**STROKE)
     page = visit(student, "/practise/next/", PHONE)
-    page.get_by_label("own words").fill("cerebrl infarkt")
     page.get_by_label("Certain").check()
+    page.get_by_label("own words").fill("cerebrl infarkt")
+    page.get_by_label("own words").blur()
     press(page, "Commit and reveal")
     meant = page.get_by_role("group", name="Did you mean")
     expect(meant.get_by_label("Keep my words")).to_be_checked()

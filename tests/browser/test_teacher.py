@@ -65,7 +65,7 @@ def sit(page):
     for number in (1, 2):
         expect(page.locator("h1")).to_have_text(f"Question {number}")
         page.locator(".viewer-stage[aria-busy=false]").click()
-        for choice in ("Benign", "meningioma", "Certain"):
+        for choice in ("meningioma", "Certain"):
             page.get_by_role("radio", name=choice).check()
         assert_accessible(page)
         press(page, "Save and continue")

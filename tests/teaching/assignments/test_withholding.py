@@ -1,8 +1,13 @@
+import io
+
 import numpy as np
+import PIL.Image
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from retrieval.archive import images
+from retrieval.demo.phantoms import draw
 from retrieval.engine.imaging import Frame
 from retrieval.index.probe import Probe
 from retrieval.models.cases import withheld_from
@@ -11,7 +16,7 @@ from teaching.assignments import setting
 from teaching.questions import building
 from tests.support.archive import index_all, make_case, make_user
 from tests.support.classes import in_hours, make_assignment, make_class, page_of
-from tests.support.study import answer, answer_data, question_for, submit
+from tests.support.study import address, answer, answer_data, question_for, submit
 
 
 def picture(case):
@@ -74,18 +79,33 @@ def test_browsing_reaches_only_the_questions_pixels(client, student, assignment,
 
 
 @pytest.mark.parametrize("method", ["best", "C1", "C7"])
-def test_a_screenshot_finds_none_of_them(student, assignment, hidden, free, method):
-    screenshot = Probe.of_frame(Frame(picture(hidden[0])[2:, 1:]))
-    hits = service.search(screenshot, user=student, method=method).hits
+def test_another_picture_finds_none_of_them(student, assignment, hidden, free, method):
+    probe = Probe.of_frame(Frame(draw("chest", "smooth", 1, 96).pixels))
+    hits = service.search(probe, user=student, method=method).hits
     assert [hit.case for hit in hits] == [free]
 
 
-def test_nor_does_submitting_one(client, student, assignment, hidden, free):
-    image = images.add_private(Frame(picture(hidden[0])[2:, 1:]), owner=student)
-    submit(client, student, image)
-    page = page_of(client, student, reverse("submissions:commit", args=[image.token]))
-    assert str(free.images.get().token) in page
-    assert not any(str(case.images.get().token) in page for case in hidden)
+def test_a_screenshot_of_a_question_gets_no_results_until_the_answers_are_out(
+    client, student, assignment, hidden, free
+):
+    page, file = PIL.Image.new("RGB", (700, 450), (13, 17, 23)), io.BytesIO()
+    page.paste(PIL.Image.fromarray(picture(hidden[0])).resize((330, 330)), (60, 80))
+    page.paste((30, 40, 50), (480, 80, 680, 400))  # the question's form
+    page.save(file, "JPEG", quality=80)
+    client.force_login(student)
+    client.post(reverse("upload:query"), {"image": SimpleUploadedFile("a.jpg", file.getvalue())})
+    image = submit(client, student, student.images.get())
+
+    tokens = [str(case.images.get().token) for case in [free, *hidden]]
+    searched = f"/?image={image.token}"
+    for path in (address("detail", image), address("compare", image), searched):
+        shown = page_of(client, student, path)
+        assert "assignment that is still open" in shown
+        assert not any(token in shown for token in tokens)
+    assert "Committed answer" in page_of(client, student, address("detail", image))
+
+    setting.close(assignment)
+    assert tokens[1] in page_of(client, student, address("detail", image))
 
 
 def test_earlier_practice_and_its_mimics_are_closed_too(client, teacher, student, hidden, free):
