@@ -28,7 +28,7 @@ class Folded(models.Transform):
 
     lookup_name = "folded"
 
-    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+    def as_sqlite(self, compiler: Any, connection: Any, **_: object) -> Any:
         sql, params = compiler.compile(self.lhs)
         is_ascii = f"length({sql}) = length(CAST({sql} AS BLOB))"  # spares a call into Python
         return f"CASE WHEN {is_ascii} THEN upper({sql}) ELSE fold({sql}) END", [*params] * 4

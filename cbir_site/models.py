@@ -58,7 +58,7 @@ class User(AbstractUser):
     def __str__(self) -> str:
         return self.get_full_name() or self.username
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if options.get("update_fields") == ["last_login"]:
             with outages.unless_disk_is_full():
                 super().save(**options)

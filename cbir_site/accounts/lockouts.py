@@ -39,7 +39,7 @@ def lift(user: User, **_: object) -> None:
     AccessAttempt.objects.filter(username__iexact=user.username).delete()
 
 
-class Handler(AxesDatabaseHandler):  # type: ignore[misc]
+class Handler(AxesDatabaseHandler):
     """While the disk is full, counts in memory, so that guessing passwords is still limited."""
 
     def __init__(self) -> None:
@@ -64,7 +64,7 @@ class Handler(AxesDatabaseHandler):  # type: ignore[misc]
 
     def user_logged_in(self, *arguments: Any, **more: Any) -> None:
         with outages.unless_disk_is_full():
-            super().user_logged_in(*arguments, **more)
+            super().user_logged_in(*arguments, **more)  # type: ignore[no-untyped-call]
 
 
 def _visitor(request: Any, credentials: Any) -> tuple[str, str]:
