@@ -26,7 +26,7 @@ from retrieval.work import queue
 Values: TypeAlias = dict["Feature", NDArray[Any]]
 Extractor: TypeAlias = Callable[[Sequence["Feature"], Pixels, Outlines], Values]
 #: Returns the distance from a vector to some rows of a matrix.
-Distance: TypeAlias = Callable[[NDArray[Any], NDArray[Any], Ints], Floats]
+Scan: TypeAlias = Callable[[NDArray[Any], NDArray[Any], Ints], Floats]
 
 #: The descriptors of the strainers T, C and F.
 STRAINERS = tuple(LETTERS)
@@ -54,7 +54,7 @@ class Feature:
     #: Features with one extractor are computed in one call, so that they can share work.
     extract: Extractor = field(default=_describe, compare=False)
     dtype: type[np.generic] = field(default=np.float32, compare=False)
-    distance: Distance = field(default=partial(distances.scan, "euclidean"), compare=False)
+    distance: Scan = field(default=partial(distances.scan, "euclidean"), compare=False)
 
     def key(self, image: Image) -> tuple[str, str, str, str]:
         region = region_key(image.outlines) if self.regional else ""

@@ -13,8 +13,8 @@ from retrieval.engine.errors import Refusal
 from retrieval.engine.straining import Condition
 from retrieval.index.catalogue import Catalogue
 from retrieval.models.names import fold
-from retrieval.search import tokens
-from retrieval.search.tokens import Mistake, Token
+from retrieval.search import lexer
+from retrieval.search.lexer import Lexeme, Mistake
 
 MAX_LENGTH = 500
 MAX_NESTING = 20
@@ -31,18 +31,18 @@ class Expression:
 def parse(text: str, catalogue: Catalogue) -> Expression:
     if len(text) > MAX_LENGTH:
         raise Refusal(f"A query may have at most {MAX_LENGTH} characters.")
-    read = tokens.read(text, catalogue)
+    read = lexer.read(text, catalogue)
     words = [
-        (fold(text[token.start : token.end]), token.condition)
-        for token in read
-        if token.kind == "words" and token.condition
+        (fold(text[lexeme.start : lexeme.end]), lexeme.condition)
+        for lexeme in read
+        if lexeme.kind == "words" and lexeme.condition
     ]
     return Expression(_Parser(text, read).whole() if text.strip() else [], words)
 
 
 class _Parser:
-    def __init__(self, text: str, tokens: list[Token]) -> None:
-        self._text, self._tokens, self._at = text, tokens, 0
+    def __init__(self, text: str, lexemes: list[Lexeme]) -> None:
+        self._text, self._lexemes, self._at = text, lexemes, 0
 
     def whole(self) -> list[tuple[str, Condition]]:
         parts = self._query(depth=0)
@@ -51,8 +51,8 @@ class _Parser:
         return parts
 
     @property
-    def _next(self) -> Token:
-        return self._tokens[self._at]
+    def _next(self) -> Lexeme:
+        return self._lexemes[self._at]
 
     def _take(self, kind: str) -> bool:
         found = self._next.kind == kind
@@ -60,10 +60,10 @@ class _Parser:
         return found
 
     def _text_since(self, start: int) -> str:
-        return self._text[start : self._tokens[self._at - 1].end]
+        return self._text[start : self._lexemes[self._at - 1].end]
 
-    def _mistake(self, problem: str, token: Token) -> Mistake:
-        return Mistake(problem, self._text, token.start, token.end)
+    def _mistake(self, problem: str, lexeme: Lexeme) -> Mistake:
+        return Mistake(problem, self._text, lexeme.start, lexeme.end)
 
     def _query(self, depth: int) -> list[tuple[str, Condition]]:
         start, clauses = self._next.start, [self._clause(depth)]
@@ -83,22 +83,22 @@ class _Parser:
             self._take("and")
 
     def _operand(self, depth: int) -> Condition:
-        token = self._next
+        lexeme = self._next
         if depth > MAX_NESTING:
-            raise self._mistake(f"A query may nest at most {MAX_NESTING} deep", token)
+            raise self._mistake(f"A query may nest at most {MAX_NESTING} deep", lexeme)
         if self._take("not"):
             return ~self._operand(depth + 1)
         if self._take("("):
             inner = _together(self._query(depth + 1))
             if not self._take(")"):
-                raise self._mistake("This bracket is never closed", token)
+                raise self._mistake("This bracket is never closed", lexeme)
             return inner
-        if token.condition is None:
-            if token.kind == "end" and self._at:
-                raise self._mistake("A word must follow this", self._tokens[self._at - 1])
-            raise self._mistake("A word must come before this", token)
+        if lexeme.condition is None:
+            if lexeme.kind == "end" and self._at:
+                raise self._mistake("A word must follow this", self._lexemes[self._at - 1])
+            raise self._mistake("A word must come before this", lexeme)
         self._at += 1
-        return token.condition
+        return lexeme.condition
 
 
 def _together(parts: list[tuple[str, Condition]]) -> Condition:

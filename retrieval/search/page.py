@@ -15,9 +15,9 @@ from retrieval.index.probe import Probe
 from retrieval.models import Image
 from retrieval.search import methods, service
 from retrieval.search.forms import MAX_SHOWN, PAGE_SIZE, SearchForm
+from retrieval.search.lexer import Mistake
 from retrieval.search.results import Results
 from retrieval.search.strainers import FACETS, Funnel, Strainers
-from retrieval.search.tokens import Mistake
 
 ALL_SEVEN = "seven"
 _SIDE_BY_SIDE = 6

@@ -13,7 +13,7 @@ from retrieval.engine.types import Mask
 from retrieval.index.catalogue import Catalogue
 from retrieval.index.columns import TUMOURS
 from retrieval.models.names import fold
-from retrieval.search import conditions, expression, tokens
+from retrieval.search import conditions, expression, lexer
 
 FACETS = ("type", "tumour", "pathology", "modality")
 _TUMOUR_CODES = {"yes": TUMOURS.index(True), "no": TUMOURS.index(False)}
@@ -90,7 +90,7 @@ class Funnel:
         # Only the allowed cases' diagnoses, or a suggestion could give a withheld one away.
         held = set(np.unique(self.catalogue.cases.diagnosis[self.allowed]).tolist())
         diagnoses = [name for name, pk in terms.diagnosis_named.items() if pk in held]
-        known = set(" ".join([*tokens.LABELS, *terms.type_named, *diagnoses]).split())
+        known = set(" ".join([*lexer.LABELS, *terms.type_named, *diagnoses]).split())
         return [
             (word, next(iter(difflib.get_close_matches(word, known - {word}, 1, 0.75)), None))
             for word in self.unknown_words

@@ -8,7 +8,7 @@ from retrieval import index
 from retrieval.archive import vocabulary
 from retrieval.engine.errors import Refusal
 from retrieval.models import Diagnosis
-from retrieval.search import expression, service, tokens
+from retrieval.search import expression, lexer, service
 from retrieval.search.strainers import Strainers
 from tests.support.archive import make_case
 
@@ -85,7 +85,7 @@ def test_a_typed_query(where, expected):
     ],
 )
 def test_a_mistake_is_pointed_at(where, problem, before):
-    with pytest.raises(tokens.Mistake, match=problem) as mistake:
+    with pytest.raises(lexer.Mistake, match=problem) as mistake:
         found(where=where)
     assert mistake.value.before == before
 

@@ -44,7 +44,7 @@ class Mistake(Refusal):
         self.before, self.at, self.after = text[:start], text[start:end], text[end:]
 
 
-class Token(NamedTuple):
+class Lexeme(NamedTuple):
     #: An operator; "label" for a type, modality, P2 or P3; "words" for any other operand; "end".
     kind: str
     start: int
@@ -52,36 +52,36 @@ class Token(NamedTuple):
     condition: Condition | None = None
 
 
-def read(text: str, catalogue: Catalogue) -> list[Token]:
-    tokens = _with_other_wordings(text, list(_as_typed(text, catalogue)), catalogue)
-    return [*tokens, Token("end", len(text), len(text))]
+def read(text: str, catalogue: Catalogue) -> list[Lexeme]:
+    lexemes = _with_other_wordings(text, list(_as_typed(text, catalogue)), catalogue)
+    return [*lexemes, Lexeme("end", len(text), len(text))]
 
 
-def _as_typed(text: str, catalogue: Catalogue) -> Iterator[Token]:
+def _as_typed(text: str, catalogue: Catalogue) -> Iterator[Lexeme]:
     pieces = list(_PIECE.finditer(text))
     while pieces:
         first = pieces[0]
         if first[0][0] in _QUOTES:
-            token = _quoted(text, first, catalogue)
+            lexeme = _quoted(text, first, catalogue)
         else:
-            token = _longest_term(text, pieces, catalogue) or _word(text, first, catalogue)
-        yield token
-        pieces = [piece for piece in pieces if piece.start() >= token.end]
+            lexeme = _longest_term(text, pieces, catalogue) or _word(text, first, catalogue)
+        yield lexeme
+        pieces = [piece for piece in pieces if piece.start() >= lexeme.end]
 
 
-def _longest_term(text: str, pieces: list[re.Match[str]], catalogue: Catalogue) -> Token | None:
+def _longest_term(text: str, pieces: list[re.Match[str]], catalogue: Catalogue) -> Lexeme | None:
     start, terms = pieces[0].start(), catalogue.terms
     for end in (piece.end() for piece in reversed(pieces[:_LONGEST_TERM])):
         if not _may_be_a_name(text[start:end]):
             continue
         if (folded := fold(text[start:end])) in LABELS:
-            return Token("label", start, end, LABELS[folded](catalogue))
+            return Lexeme("label", start, end, LABELS[folded](catalogue))
         if type_id := terms.type_named.get(folded):
-            return Token("label", start, end, conditions.of_type(catalogue, [type_id]))
+            return Lexeme("label", start, end, conditions.of_type(catalogue, [type_id]))
         if folded in terms.diagnosis_named:
-            return Token("words", start, end, conditions.diagnosis(catalogue, folded))
+            return Lexeme("words", start, end, conditions.diagnosis(catalogue, folded))
         if folded in conditions.MODALITY_WORDS or folded.upper() in catalogue.modalities:
-            return Token("label", start, end, conditions.modality(catalogue, folded))
+            return Lexeme("label", start, end, conditions.modality(catalogue, folded))
     return None
 
 
@@ -91,45 +91,47 @@ def _may_be_a_name(span: str) -> bool:
     return span.count("(") == span.count(")") and not is_broken
 
 
-def _word(text: str, piece: re.Match[str], catalogue: Catalogue) -> Token:
+def _word(text: str, piece: re.Match[str], catalogue: Catalogue) -> Lexeme:
     if operator := _OPERATORS.get(piece[0].casefold()):
-        return Token(operator, *piece.span())
+        return Lexeme(operator, *piece.span())
     if not (folded := fold(piece[0])):
         raise Mistake("This is not a word or an operator", text, *piece.span())
-    return Token("words", *piece.span(), conditions.words(catalogue, folded))
+    return Lexeme("words", *piece.span(), conditions.words(catalogue, folded))
 
 
-def _quoted(text: str, piece: re.Match[str], catalogue: Catalogue) -> Token:
+def _quoted(text: str, piece: re.Match[str], catalogue: Catalogue) -> Lexeme:
     if len(piece[0]) < 2 or piece[0][-1] not in _QUOTES:
         raise Mistake("This quote is never closed", text, piece.start(), piece.start() + 1)
     if not (folded := fold(piece[0])):
         raise Mistake("These quotes hold no words", text, *piece.span())
     if " " in folded and (type_id := catalogue.terms.type_named.get(folded)):
-        return Token("label", *piece.span(), conditions.of_type(catalogue, [type_id]))
-    return Token("words", *piece.span(), conditions.words(catalogue, folded))
+        return Lexeme("label", *piece.span(), conditions.of_type(catalogue, [type_id]))
+    return Lexeme("words", *piece.span(), conditions.words(catalogue, folded))
 
 
-def _with_other_wordings(text: str, tokens: list[Token], catalogue: Catalogue) -> Iterator[Token]:
+def _with_other_wordings(
+    text: str, lexemes: list[Lexeme], catalogue: Catalogue
+) -> Iterator[Lexeme]:
     """Join the longest runs that are another name of something that cases have.
 
     Such a run finds those cases besides what its words find. Labels alone are never joined, so
     `brain tumour` keeps to the recorded type and tumour, whatever diagnosis bears that name.
     """
-    while tokens:
-        runs = (tokens[:length] for length in range(min(len(tokens), _LONGEST_WORDING), 0, -1))
-        joined = next(filter(None, (_joined(text, run, catalogue) for run in runs)), tokens[0])
+    while lexemes:
+        runs = (lexemes[:length] for length in range(min(len(lexemes), _LONGEST_WORDING), 0, -1))
+        joined = next(filter(None, (_joined(text, run, catalogue) for run in runs)), lexemes[0])
         yield joined
-        tokens = [token for token in tokens if token.start >= joined.end]
+        lexemes = [lexeme for lexeme in lexemes if lexeme.start >= joined.end]
 
 
-def _joined(text: str, run: list[Token], catalogue: Catalogue) -> Token | None:
+def _joined(text: str, run: list[Lexeme], catalogue: Catalogue) -> Lexeme | None:
     start, end = run[0].start, run[-1].end
-    if not (run[0].condition and any(token.kind == "words" for token in run)):
+    if not (run[0].condition and any(lexeme.kind == "words" for lexeme in run)):
         return None
     meant = _may_be_a_name(text[start:end]) and conditions.meant_by(catalogue, text[start:end])
     if not meant:
         return None
-    parts = [token.condition for token in run if token.condition]
+    parts = [lexeme.condition for lexeme in run if lexeme.condition]
     if len(parts) == len(run):  # otherwise it has an operator, which here is only a word
         meant = reduce(and_, parts) | Condition.of(meant.holds)
-    return Token("words", start, end, meant)
+    return Lexeme("words", start, end, meant)
