@@ -82,6 +82,8 @@ def _checked(given: Annotation) -> Annotation:
         annotation["text"] = text
     if window := given.get("window"):
         level, width = _finite([window["level"], window["width"]], (2,)).tolist()
+        if width <= 0:
+            raise Refusal("An annotation's window needs a width above 0.")
         annotation["window"] = Window(level=level, width=width)
     if finding := given.get("finding"):
         annotation["finding"] = str(finding)[:MAX_TEXT]

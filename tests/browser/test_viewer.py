@@ -134,6 +134,11 @@ def test_a_click_writes_a_point_and_fires_change(swapped_in):
     page.mouse.click(*place(page, 0.3, 0.6))
     assert [answer(page)["x"], answer(page)["y"]] == pytest.approx([0.3, 0.6], abs=0.01)
     assert page.evaluate("changed") == "answer"
+    marked = answer(page)
+    press(page, "p", "ArrowDown")
+    expect(page.locator(".viewer-position")).to_have_text("4 / 5")
+    press(page, "ArrowUp")
+    assert answer(page) == marked
     page.get_by_role("button", name="Clear marks").click()
     assert answer(page) is None
 

@@ -2,12 +2,19 @@
 
 import { wordsOf } from "./findings.js";
 import { lengthOf } from "./patient.js";
+import { focusOf } from "./shapes.js";
 import { say } from "./text.js";
 
 const MAX_JUMPS = 24;
 
 const ACTIONS = {
-  "zoom-in": ({ view }) => view.zoomBy(1.5),
+  "zoom-in"(viewer) {
+    const { view, frame, highlighted } = viewer;
+    const annotation = highlighted?.frame === frame && viewer.annotationsOn(frame)[highlighted.index];
+    const [x, y] = annotation && view.zoom === 1 ? focusOf(annotation) : [view.x, view.y];
+    view.zoomBy(1.5);
+    view.set({ x, y });
+  },
   "zoom-out": ({ view }) => view.zoomBy(1 / 1.5),
   invert: ({ view }) => view.set({ inverted: !view.inverted }),
   reset(viewer) {

@@ -54,7 +54,8 @@ export class Editor {
     this.#remember(frame);
     this.marks.put(frame, [...others, kept]);
     if (isEnclosing(annotation)) this.keys?.set(frame, true);
-    this.select(frame, others.length);
+    // The arrow keys move a selection, so only what is likely to be changed next becomes one.
+    this.select(frame, this.annotates || this.viewer.tool === "spot" ? others.length : -1);
   }
 
   /** Changes in a row with the same `burst`, such as typing, are undone as one. */
