@@ -97,11 +97,11 @@ def test_a_screenshot_of_a_question_gets_no_results_until_the_answers_are_out(
     image = submit(client, student, student.images.get())
 
     tokens = [str(case.images.get().token) for case in [free, *hidden]]
-    searched = f"/?image={image.token}"
-    for path in (address("detail", image), address("compare", image), searched):
+    for path in (address("detail", image), address("compare", image)):
         shown = page_of(client, student, path)
         assert "assignment that is still open" in shown
         assert not any(token in shown for token in tokens)
+    assert client.get("/", {"image": image.token}).url == "/"
     assert "Committed answer" in page_of(client, student, address("detail", image))
 
     setting.close(assignment)

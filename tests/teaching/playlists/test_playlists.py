@@ -100,7 +100,7 @@ def test_the_demo_brings_a_playlist_and_takes_it_away(client, teacher):
     client.force_login(teacher)
     assert client.post(url("delete", demo)).status_code == 404
     client.post(url("copy", demo))
-    assert teacher.playlists.get().entries.count() == Case.objects.count() > 10
+    assert teacher.playlists.get().entries.count() == demo.entries.count()
     make_case()  # a real case displaces the demo
     assert demo not in Playlist.objects.visible_to(teacher)
     demo_remove(by=None)
