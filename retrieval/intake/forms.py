@@ -10,6 +10,11 @@ from retrieval.models import Case, Image
 CONFIRMATION = "not_identity"
 
 
+def confirmed_words(form: forms.Form) -> list[str]:
+    boxes, name = forms.CheckboxSelectMultiple(), form.add_prefix(CONFIRMATION)
+    return list(boxes.value_from_datadict(form.data, form.files, name) or ())
+
+
 class IdentityCheckedForm(forms.Form):
     """Call `check_identity` from `clean`, and include intake/not_identity.html in the page."""
 
@@ -19,8 +24,7 @@ class IdentityCheckedForm(forms.Form):
         The form then gains a tick box for each such word. A ticked word is cleared at once, for
         this case or image, so that no later check asks about it again.
         """
-        boxes = forms.CheckboxSelectMultiple()
-        ticked = set(boxes.value_from_datadict(self.data, {}, self.add_prefix(CONFIRMATION)) or ())
+        ticked = set(confirmed_words(self))
         found = {name: identity.repeated_words(subject, text or "") for name, text in texts.items()}
         identity.clear(subject, ticked.intersection(set().union(*found.values())))
         asked: dict[str, str] = {}
@@ -35,5 +39,5 @@ class IdentityCheckedForm(forms.Form):
                 label="Does it mean something else here, as in “Baker’s cyst”?",
                 choices=asked,
                 required=False,
-                widget=boxes,
+                widget=forms.CheckboxSelectMultiple,
             )

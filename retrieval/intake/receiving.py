@@ -92,7 +92,7 @@ class Batch:
         digest = self._digest(file)
         if receipt := self._share(digest):
             return receipt
-        is_label_map = []
+        is_label_map: list[bool] = []
 
         def fields(index: int, frame: imaging.Frame) -> dict[str, Any]:
             if opened.header.frames == 1 and opened.header.format != "DICOM":
@@ -126,7 +126,7 @@ class Batch:
             changes.bump()  # or it could be made into a case meanwhile
             if not (facts := earlier.values("header", "images", "is_label_map").first()):
                 return None
-            ours = {"owner": self.owner, "digest": digest, "batch": self.id}
+            ours: dict[str, Any] = {"owner": self.owner, "digest": digest, "batch": self.id}
             return Receipt.objects.update_or_create(dict(facts), **ours)[0]
 
     def _save(self, staged: StagedFile, digest: str, *, is_label_map: bool) -> Receipt:

@@ -64,8 +64,8 @@ def redact(boxes: Mapping[Image, Outlines], *, by: User, whole_stack: bool = Fal
         reach |= Q(case__isnull=True)
     found = Image.objects.filter(pk__in=copies)
     reached: dict[int | None, list[int]] = defaultdict(list)
-    for case_id, pk in found.filter(reach).values_list("case", "pk"):
-        reached[case_id].append(pk)
+    for image in found.filter(reach).only("case"):
+        reached[image.case_id].append(image.pk)
     beyond = list(found.filter(case__isnull=False).exclude(reach))
     _refer({image: copies[image.pk] for image in beyond}, by)
 

@@ -1,7 +1,7 @@
 from django import forms
 
 from cbir_site.models import User
-from retrieval.intake.forms import CONFIRMATION
+from retrieval.intake.forms import confirmed_words
 from retrieval.transfer.mappings import Mappings
 from retrieval.transfer.reading.columns import COLUMNS
 from retrieval.transfer.reading.survey import Reading
@@ -37,7 +37,7 @@ class ImportForm(forms.Form):
 
     @property
     def not_identity(self) -> list[str]:
-        return forms.SelectMultiple().value_from_datadict(self.data, {}, CONFIRMATION) or []
+        return confirmed_words(self)
 
     def options(self, user: User) -> Options:
         chosen = self.cleaned_data

@@ -81,9 +81,10 @@ def slots_of(case: Case, proposal: Proposal, pairs: list[tuple[Image, Image]]) -
 
 
 def _slots_within(pairs: list[tuple[Image, Image]]) -> Iterator[Slot]:
-    for series, stated in {held.series: listed.series for held, listed in pairs[::-1]}.items():
-        for column, name in SERIES_FIELDS.items() if series else ():
-            yield Slot(series, column, getattr(stated, name))
+    stated = {held.series: listed.series for held, listed in pairs[::-1] if held.series}
+    for series, listed_series in stated.items():
+        for column, name in SERIES_FIELDS.items():
+            yield Slot(series, column, getattr(listed_series, name))
     for held, listed in pairs:
         for field in IMAGE_FIELDS:
             yield Slot(held, field, getattr(listed, field))

@@ -99,7 +99,8 @@ def propose(case: ListedCase, files: list[Loaded], terms: Terms, place: str) -> 
 def _values(case: ListedCase, header: Header, terms: Terms, reference: str) -> dict[str, Any]:
     stated = {"modality": header.modality, "age": header.age, "sex": header.sex}
     stated["type"] = header.case_type
-    listed = {name: fact for name, fact in stated.items() if fact not in ("", None)} | case.values
+    listed: dict[str, Any] = {name: fact for name, fact in stated.items() if fact not in ("", None)}
+    listed |= case.values
     values = {name: listed.get(name, getattr(_BLANK, name)) for name in CASE_FIELDS}
     values["tags"] = list(values["tags"])
     if "patient" in listed or not header.patient:

@@ -15,7 +15,7 @@ from retrieval.models.imports import ImportRecord
 from retrieval.models.vocabulary import Term
 from retrieval.transfer import findings, merging, terms, updates
 from retrieval.transfer.merging import Slot
-from retrieval.transfer.proposal import CASE_FIELDS, TERM_LISTS, Proposal
+from retrieval.transfer.proposal import CASE_FIELDS, Proposal
 from retrieval.transfer.reading.listing import ListedCase, Listing
 from retrieval.transfer.report import Change, Report
 
@@ -169,7 +169,9 @@ class Writer:
             proposal.images,
             by=self.options.by,
             action=updates.ACTION,
-            lists=cases.Lists(*(values[name] for name in TERM_LISTS), proposal.findings),
+            lists=cases.Lists(
+                values["further_diagnoses"], values["differential"], proposal.findings
+            ),
             vectors=_vectors(proposal),
             priority=Priority.BULK,
         )

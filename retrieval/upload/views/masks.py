@@ -62,7 +62,8 @@ def put_back(request: Request, token: UUID) -> HttpResponse:
     allowed = redaction.changeable_by(request.user)
     image = get_object_or_404(allowed, token=token)
     series = allowed.filter(series=image.series_id) if image.series_id else [image]
-    images, boxes = {str(each.token): each for each in series}, defaultdict(list)
+    images = {str(each.token): each for each in series}
+    boxes: dict[Image, regions.Polygons] = defaultdict(list)
     try:
         for value in request.POST.getlist("box"):
             name, corners = _box(value)
