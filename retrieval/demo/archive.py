@@ -8,7 +8,6 @@ from django.db import transaction
 
 from cbir_site.models import User
 from retrieval.archive import cases, changes, erasure, images, vocabulary
-from retrieval.archive.vocabulary.erasure import forget_unused
 from retrieval.demo.phantoms.catalogue import SIZE, STUDIES
 from retrieval.demo.phantoms.conditions import Condition
 from retrieval.demo.phantoms.study import Study
@@ -56,14 +55,9 @@ def demo_load(*, mix: bool = False, each: int = CASES_OF_EACH_KIND, size: int = 
     return len(missing) + len(withdrawn)
 
 
-@transaction.atomic
 def demo_remove(*, by: User | None) -> int:
     """Erase every synthetic case, and the demo's diagnoses that nothing else uses."""
-    demo = Case.objects.filter(synthetic=True)
-    terms = list(Diagnosis.objects.of(demo).values_list("pk", flat=True))
-    count = erasure.erase(demo, by=by)
-    forget_unused(terms)
-    return count
+    return erasure.erase(Case.objects.filter(synthetic=True), by=by)
 
 
 def _refuse_to_mix(mix: bool) -> None:

@@ -115,8 +115,8 @@ def _draw(canvas: Canvas, radius: Layer) -> None:
     limb = canvas.area(canvas.organ(_SKIN), blur=0.008)
     canvas.image += 0.03 + limb * (0.06 + 0.17 * canvas.blurred(limb, 0.1))
     carpals = [
-        curve(rng.normal(oval(x, y, *np.multiply(size, 1.2), tilt)[::6], 0.006))
-        for x, y, *size, tilt in _CARPALS
+        curve(rng.normal(oval(x, y, 1.2 * across, 1.2 * down, tilt)[::6], 0.006))
+        for x, y, across, down, tilt in _CARPALS
     ]
     half = np.array(_HALF_METACARPAL)
     shaft = curve(np.vstack([half, half[::-1] * (-1, 1)]))
