@@ -12,7 +12,8 @@ _LOOSER = [
     for pattern, plain in [
         ("[ao]e(?=.)", "e"),
         ("(?<=[^s])ies$", "y"),
-        ("(?<=[^aeiousy])s$|(?<=[^s]e)s$|(?<=ma)s$", ""),
+        ("(?<=[^ious])s$", ""),
+        ("s(?:is|e)$", "s"),  # stenosis and stenoses, abscess and abscesses
         ("our$", "or"),
         ("tre$", "ter"),
         ("is(?=ed$|ing$|ation$)", "iz"),
@@ -47,7 +48,9 @@ def loosen(name: str) -> str:
     """
     letters = unicodedata.normalize("NFKD", _POSSESSIVE.sub("", name).replace("_", " "))
     folded = fold(_ACCENT.sub("", letters))
-    return "".join(map(_loosened_word, _OF.sub(r"\2 \1", folded).split()))
+    while parts := _OF.fullmatch(folded):
+        folded = f"{parts[2]} {parts[1]}"
+    return "".join(map(_loosened_word, folded.split()))
 
 
 @lru_cache(2**14)

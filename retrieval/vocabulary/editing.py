@@ -13,7 +13,7 @@ from retrieval.archive import cases, changes
 from retrieval.archive.vocabulary import lineage
 from retrieval.archive.vocabulary.entries import LINKS, AnyTerm
 from retrieval.archive.vocabulary.lookup import tidied
-from retrieval.archive.vocabulary.meaning import meaning_of
+from retrieval.archive.vocabulary.meaning import inherit, meaning_of
 from retrieval.engine.batching import batches
 from retrieval.engine.errors import Refusal
 from retrieval.models import Case, Diagnosis, ImageType, OtherDiagnosis
@@ -31,14 +31,6 @@ MOST_CASES_MERGED = 20_000
 
 def changes_to(vocabulary: Vocabulary) -> QuerySet[TermChange]:
     return TermChange.objects.filter(vocabulary=vocabulary.__name__)
-
-
-def names_ever(vocabulary: Vocabulary, ids: Iterable[int | None] | None = None) -> dict[int, str]:
-    """Map ids to names, including those of terms since merged or removed."""
-    terms = vocabulary.objects.all() if ids is None else vocabulary.objects.filter(pk__in=set(ids))
-    logged = changes_to(vocabulary).order_by("pk").values_list("terms", flat=True)
-    former = {term["id"]: term["name"] for terms in logged for term in terms}
-    return former | dict(terms.values_list("pk", "name"))
 
 
 def radlex_code(text: str) -> str:
@@ -118,6 +110,7 @@ def undo(vocabulary: Vocabulary, change_id: int, *, by: User) -> None:
             for key, (rows, field) in _uses(survivor).items():
                 moved = set(change.moved.get(key, ())) & set(rows.values_list("pk", flat=True))
                 _repoint(rows, sorted(moved), field, term, by, "merge undone")
+            _store(term)  # its other wordings are back, with the survivor's meaning
         change.undone = True
         change.save()
         TermChange.objects.create(
@@ -132,7 +125,7 @@ def _restore(vocabulary: Vocabulary, logged: list[dict[str, Any]]) -> list[AnyTe
     for fields in logged:
         term = vocabulary(**(terms.filter(pk=fields["id"]).values().first() or {}) | fields)
         if terms.filter(key=term.key).exclude(pk=term.pk).exists():
-            raise Refusal(f"“{term}” has been added again since. Remove or rename it first.")
+            raise Refusal(f"“{term}” has been added again since, so this cannot be undone.")
         for link in (f"{link}_id" for link in LINKS if hasattr(vocabulary, link)):
             target = getattr(term, link)
             is_coming = any(target == other["id"] for other in logged)
@@ -166,15 +159,21 @@ def _save(term: AnyTerm) -> None:
     if isinstance(term, Diagnosis):
         if term in lineage(term.parent):
             raise Refusal("A term cannot be its own parent, or that of its parent.")
-        concept = term.same_as and term.same_as.concept
-        term.same_as_id = None if concept == term.pk else concept
+        if term.same_as and term.same_as.concept == term.pk:
+            term.same_as = None
+        elif term.same_as and not term.same_as.rewordings.filter(pk=term.pk).exists():
+            inherit(term, term.same_as)
     term.source = Source.CURATOR
     _store(term)
 
 
 def _store(term: AnyTerm) -> None:
+    """Save a term. Its other wordings go on meaning the same, and move with it."""
+    former = Diagnosis.objects.filter(pk=term.pk).first() if isinstance(term, Diagnosis) else None
     term.save()
-    if isinstance(term, Diagnosis):  # its other wordings go on meaning the same
+    if isinstance(term, Diagnosis):
+        beside = term.rewordings.filter(parent=former.parent_id if former else term.parent_id)
+        beside.exclude(pk__in=[each.pk for each in lineage(term)]).update(parent=term.parent_id)
         term.rewordings.update(same_as=term.concept, **meaning_of(term))
 
 

@@ -10,6 +10,8 @@ from retrieval.models.names import fold
 from retrieval.models.vocabulary import MAX_NAME
 
 MAX_DIAGNOSES = 30
+#: The other names that a form or a sheet may give a term.
+MAX_NAMES = 200
 _TYPE_AHEAD = {"data-type-ahead": reverse_lazy("vocabulary:suggestions"), "autocomplete": "off"}
 
 

@@ -5,13 +5,13 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.http import QueryDict
 
-from retrieval.archive.vocabulary.entries import MAX_NAMES, AnyTerm
+from retrieval.archive.vocabulary.entries import AnyTerm
 from retrieval.engine.errors import Refusal
 from retrieval.models import Diagnosis, ImageType, Nature
 from retrieval.models.vocabulary import MAX_NAME, Source
 from retrieval.vocabulary import spreadsheet
 from retrieval.vocabulary.editing import radlex_code
-from retrieval.vocabulary.fields import DiagnosisField, NamesField
+from retrieval.vocabulary.fields import MAX_NAMES, DiagnosisField, NamesField
 
 
 class KnownDiagnosisField(DiagnosisField):

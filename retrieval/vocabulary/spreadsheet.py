@@ -9,7 +9,7 @@ from django.db import transaction
 
 from cbir_site.models import User
 from cbir_site.spreadsheets import unguard
-from retrieval.archive.vocabulary.entries import MAX_NAMES, Entry, Intake
+from retrieval.archive.vocabulary.entries import Entry, Intake
 from retrieval.archive.vocabulary.lookup import tidied
 from retrieval.engine.errors import Refusal
 from retrieval.models import Diagnosis, Nature
@@ -18,6 +18,7 @@ from retrieval.models.names import fold
 from retrieval.models.vocabulary import Source
 from retrieval.transfer.reading.tables import Record, read_table
 from retrieval.vocabulary.editing import Vocabulary, radlex_code
+from retrieval.vocabulary.fields import MAX_NAMES
 
 MAX_BYTES = 50 * 2**20
 MAX_TERMS = 100_000

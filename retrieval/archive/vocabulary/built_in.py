@@ -51,9 +51,8 @@ def install() -> None:
     entries, intake = diagnoses(), Intake(Diagnosis)
     intake.add(entries, source=Source.BUILT_IN)
     standard = Diagnosis.objects.filter(pk__in=intake.ids_of(each["name"] for each in entries))
+    standard.filter(source=Source.CASE).update(source=Source.BUILT_IN)  # these outlast their cases
     for own in Diagnosis.objects.exclude(pk__in=standard):
         if known := recognise(own.name, among=standard):
-            parent = own.parent_id
             inherit(own, known)
-            own.parent_id = parent or (None if own.children.exists() else known.parent_id)
             own.save()

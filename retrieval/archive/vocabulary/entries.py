@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 
 from retrieval.archive import changes
 from retrieval.archive.vocabulary.lookup import tidied
-from retrieval.archive.vocabulary.meaning import inherit, recognised_by
+from retrieval.archive.vocabulary.meaning import inherit, meaning_of, recognised_by
 from retrieval.engine.batching import batches
 from retrieval.engine.errors import Refusal
 from retrieval.models import Case, Diagnosis, ImageType, Nature
@@ -27,7 +27,6 @@ VOCABULARIES: dict[str, type[AnyTerm]] = {"types": ImageType, "diagnoses": Diagn
 NAME_LISTS = ("synonyms", "aliases")
 FACTS = ("radlex", "source", "nature", "is_normal", "must_not_miss")
 LINKS = ("parent", "same_as")
-MAX_NAMES = 200
 
 
 def exported(cases: QuerySet[Case]) -> dict[str, list[dict[str, Any]]]:
@@ -74,6 +73,8 @@ class Intake:
                 self._answering[wording].append(term)
         self._links: list[tuple[Any, str, str]] = []
         self._changed: dict[int, Any] = {}
+        #: By `id`: the entry that described a diagnosis, and what that meant before.
+        self._described: dict[int, tuple[Entry, dict[str, object]]] = {}
         self.counts: Counter[str] = Counter()
 
     def add(self, entries: Iterable[Entry], *, source: Source, overrule: bool = False) -> None:
@@ -89,6 +90,7 @@ class Intake:
     def adopt(self, entries: Iterable[Entry]) -> None:
         checked = list(map(_checked, entries))
         self._make_way_for(checked)
+        parents = {entry.get("parent") for entry in checked}
         for entry in checked:
             term = self._named.get(fold(entry["name"])) or self._new(entry, Source.CASE)
             if self._gives_way(term):
@@ -97,7 +99,9 @@ class Intake:
                 term.source = entry.get("source", term.source)
                 self._describe(term, entry, overrule=True)
             elif term.pk not in self._used:
-                term.source = term.source if term.pk else entry.get("source", term.source)
+                if term.pk is None:  # the first export format does not say where a term came from
+                    is_kept = entry.get("synonyms") or entry.get("radlex") or term.name in parents
+                    term.source = entry.get("source", Source.CURATOR if is_kept else Source.CASE)
                 self._describe(term, entry, overrule=term.pk is None)
         self._save()
 
@@ -119,6 +123,7 @@ class Intake:
                 for synonym in term.synonyms:
                     self._named.pop(fold(synonym), None)
                 term.synonyms = []
+                self._changed[id(term)] = term
         unlisted = []
         for term in yielding:
             if term.key in listed:
@@ -138,6 +143,7 @@ class Intake:
         self._vocabulary.objects.filter(pk__in=gone).delete()
         self._terms = [term for term in self._terms if term.pk not in gone]
         self._named = {key: term for key, term in self._named.items() if term.pk not in gone}
+        self._changed = {key: term for key, term in self._changed.items() if term.pk not in gone}
         for wording, terms in self._answering.items():
             self._answering[wording] = [term for term in terms if term.pk not in gone]
         for term in self._terms:
@@ -155,6 +161,8 @@ class Intake:
         return term
 
     def _describe(self, term: Any, entry: Entry, *, overrule: bool) -> None:
+        if isinstance(term, Diagnosis):
+            self._described.setdefault(id(term), (entry, _shared_by_wordings(term)))
         for name in entry.get("synonyms", ()):
             if self._named.setdefault(fold(name), term) is not term:
                 self.counts["synonyms taken"] += 1
@@ -183,12 +191,32 @@ class Intake:
         self._write(self._changed.values())
         by_id = {term.pk: term for term in self._terms}
         for term, link, name in self._links:
-            target = above = self._named[fold(name)] if name else None
-            while above and above is not term:
-                above = by_id.get(getattr(above, f"{link}_id"))
-            if above is None:  # or the term would be its own ancestor
-                setattr(term, f"{link}_id", target and target.pk)
-        self._write({term.pk: term for term, _, _ in self._links}.values())
+            _link(term, f"{link}_id", self._named[fold(name)].pk if name else None, by_id)
+        linked = [term for term, _, _ in self._links]
+        if self._described:
+            linked += [t for t in self._terms if t.same_as_id and self._follow_concept(t, by_id)]
+        self._write({term.pk: term for term in linked}.values())
+
+    def _follow_concept(self, term: Diagnosis, by_id: Mapping[int, Any]) -> bool:
+        """Point a wording straight at its concept, and give it the facts that it has not settled.
+
+        Returns whether the term has changed.
+        """
+        concept, was = term, (term.same_as_id, _shared_by_wordings(term))
+        while concept.same_as_id:
+            concept = by_id[concept.same_as_id]
+        term.same_as_id = concept.pk
+        if id(term) in self._described or id(concept) in self._described:
+            entry, _ = self._described.get(id(term), ({}, {}))
+            _, former = self._described.get(id(concept), ({}, {}))
+            for fact, own in _shared_by_wordings(term).items():
+                if fact.removesuffix("_id") in entry or (own and own != former.get(fact)):
+                    continue
+                if fact == "parent_id":
+                    _link(term, fact, concept.parent_id, by_id)
+                else:
+                    setattr(term, fact, getattr(concept, fact))
+        return was != (term.same_as_id, _shared_by_wordings(term))
 
     def _write(self, terms: Iterable[Any]) -> None:
         fields = [each.name for each in self._vocabulary._meta.concrete_fields if each.name != "id"]
@@ -196,6 +224,19 @@ class Intake:
             self._vocabulary.objects.bulk_create(
                 batch, update_conflicts=True, unique_fields=["id"], update_fields=fields
             )
+
+
+def _shared_by_wordings(term: Diagnosis) -> dict[str, object]:
+    return meaning_of(term) | {"parent_id": term.parent_id}
+
+
+def _link(term: AnyTerm, column: str, target: int | None, by_id: Mapping[int, Any]) -> None:
+    """Set a link, unless it would lead back to the term."""
+    above = target
+    while above and above != term.pk:
+        above = getattr(by_id[above], column)
+    if above is None:
+        setattr(term, column, target)
 
 
 def _checked(entry: Entry) -> Entry:
@@ -212,12 +253,11 @@ def _checked(entry: Entry) -> Entry:
             "[\0\ud800-\udfff]",
             "".join([*names, *(v for v in kept.values() if isinstance(v, str))]),
         )
-        or len(names) > MAX_NAMES
         or len(kept.get("radlex", "")) > 20
         or kept.get("nature", "") not in ("", *Nature.values)
         or kept.get("source", Source.CASE) not in Source.values
     ):
-        raise Refusal("A term of the vocabulary is damaged, or has too many or too long names.")
+        raise Refusal("A term of the vocabulary is damaged, or has too long a name.")
     kept |= {
         part: [name for name in kept[part] if fold(name)] for part in NAME_LISTS if part in kept
     }

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from cbir_site.models import User
 from retrieval.archive import changes
@@ -12,7 +13,7 @@ from retrieval.engine.batching import batches
 from retrieval.engine.errors import Refusal
 from retrieval.models import AuditEntry, Case, Diagnosis, ImageType
 from retrieval.models.curation import TermChange
-from retrieval.models.names import fold
+from retrieval.models.names import fold, loosen
 from retrieval.models.vocabulary import Source
 
 STRUCK = "changed a name that has since been erased"
@@ -25,7 +26,8 @@ def forget_unused(term_ids: Iterable[int | None]) -> None:
     for ids in batches(set(term_ids)):
         brought = Diagnosis.objects.filter(pk__in=ids, source=Source.CASE, children=None)
         unused = brought.filter(cases=None, mentions=None)
-        names += [name for term in unused for name in [term.name, *term.other_names]]
+        names += [name for term in unused.select_related("same_as") for name in _own_names(term)]
+        _keep_wordings_together(unused)
         unused.delete()
     if names:
         _strike(Diagnosis, names)
@@ -38,6 +40,8 @@ def erase_name(vocabulary: type[ImageType | Diagnosis], name: str, *, by: User) 
     key = fold(name)
     if vocabulary.objects.filter(key=key).of(Case.objects.all()).exists():
         raise Refusal("Cases have this term. Rename or merge it first, then erase its old name.")
+    if vocabulary is Diagnosis:
+        _keep_wordings_together(Diagnosis.objects.filter(key=key))
     places, _ = vocabulary.objects.filter(key=key).delete()
     for term in vocabulary.objects.answering_to(key):
         places += key in map(fold, term.other_names)
@@ -46,6 +50,20 @@ def erase_name(vocabulary: type[ImageType | Diagnosis], name: str, *, by: User) 
     if not places + _strike(vocabulary, [name]):
         raise Refusal("Neither the vocabulary nor its list of changes has this name.")
     AuditEntry.objects.create(user=by, action="erased a name from the vocabulary")
+
+
+def _own_names(term: Diagnosis) -> list[str]:
+    """A wording of a standing term, such as "GBM", is nobody's name, and stays in answers."""
+    known = term.same_as.wordings if term.same_as and term.same_as.source != Source.CASE else ""
+    return [name for name in [term.name, *term.other_names] if f"|{loosen(name)}|" not in known]
+
+
+def _keep_wordings_together(doomed: QuerySet[Diagnosis]) -> None:
+    """The oldest of a term's other wordings takes its place for the rest."""
+    heirs: dict[int | None, int] = {}
+    for term in Diagnosis.objects.filter(same_as__in=doomed).exclude(pk__in=doomed).order_by("pk"):
+        if heirs.setdefault(term.same_as_id, term.pk) != term.pk:
+            Diagnosis.objects.filter(pk=term.pk).update(same_as=heirs[term.same_as_id])
 
 
 def _strike(vocabulary: type[ImageType | Diagnosis], names: list[str]) -> int:

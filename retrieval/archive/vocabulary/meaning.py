@@ -41,11 +41,13 @@ def meaning_of(term: Diagnosis) -> dict[str, object]:
 
 
 def inherit(term: Diagnosis, known: Diagnosis | None) -> None:
-    """Make a new term another wording of one that is known."""
+    """Make a term another wording of one that is known. It takes the facts that it lacks."""
     if known:
-        term.same_as_id, term.parent_id = known.concept, known.parent_id
+        term.same_as_id = known.concept
+        if not (term.parent_id or (term.pk and term in lineage(known))):
+            term.parent_id = known.parent_id
         for fact, value in meaning_of(known).items():
-            setattr(term, fact, value)
+            setattr(term, fact, getattr(term, fact) or value)
 
 
 def lineage(term: Diagnosis | None) -> list[Diagnosis]:

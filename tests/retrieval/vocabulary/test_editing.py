@@ -190,3 +190,30 @@ def test_the_list_is_paged_and_searched_by_any_name(client):
     assert [one.name for one, _ in client.get(url, {"q": "Clot"}).context["terms"]] == [
         "pulmonary embolism"
     ]
+
+
+def test_a_terms_other_wordings_move_with_it_and_back(client, curator):
+    stroke, infarct = term(Diagnosis, "stroke"), term(Diagnosis, "ischaemic stroke")
+    american = term(Diagnosis, "Ischemic stroke")
+    form_for(client, infarct)(parent="stroke")
+    assert set(stroke.children.all()) == {infarct, american}
+    undo(curator)
+    assert not stroke.children.exists()
+
+
+def test_a_term_takes_the_facts_of_the_one_that_it_is_the_same_as(client):
+    parent = term(Diagnosis, "glioma")
+    known = Diagnosis.objects.create(name="glioblastoma", nature="malignant tumour", parent=parent)
+    own = term(Diagnosis, "grade 4 glioma")
+    form_for(client, own)(same_as=term(Diagnosis, "glioblastomas").name)
+    own.refresh_from_db()
+    assert (own.same_as, own.nature, own.parent) == (known, "malignant tumour", parent)
+
+
+def test_undoing_a_merge_gives_other_wordings_their_meaning_back(curator):
+    grave = Diagnosis.objects.create(name="glioblastoma", nature="malignant tumour")
+    plural = term(Diagnosis, "glioblastomas")
+    terms.merge(grave, Diagnosis.objects.create(name="lipoma", nature="benign tumour"), by=curator)
+    undo(curator)
+    plural.refresh_from_db()
+    assert (plural.same_as.name, plural.nature) == ("glioblastoma", "malignant tumour")

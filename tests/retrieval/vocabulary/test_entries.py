@@ -61,3 +61,21 @@ def test_an_export_holds_no_term_that_only_other_cases_brought(db):
 def test_a_damaged_entry_is_refused(db, entry):
     with pytest.raises(Refusal, match="damaged"):
         entries.adopt({"diagnoses": [entry]})
+
+
+def test_a_first_format_exports_own_headings_are_exported_again(db):
+    entries.adopt({"diagnoses": [{"name": "Zorb", "parent": "Odd things"}, {"name": "Odd things"}]})
+    make_case(diagnosis="Zorb")
+    listed = entries.exported(Case.objects.all())["diagnoses"]
+    assert [entry["parent"] for entry in listed if entry["name"] == "Zorb"] == ["Odd things"]
+
+
+def test_a_term_that_many_were_merged_into_is_adopted(db):
+    entries.adopt({"diagnoses": [{"name": "Zorb", "synonyms": [f"z{n}" for n in range(300)]}]})
+    assert Diagnosis.objects.named("z299").name == "Zorb"
+
+
+def test_synonyms_leave_a_type_that_only_the_demo_keeps(db):
+    make_case(type="thoracic", synthetic=True)
+    entries.adopt({"types": [{"name": "cardiac", "synonyms": ["thoracic", "chest"]}]})
+    assert [one.name for one in ImageType.objects.answering_to("chest")] == ["cardiac"]

@@ -7,7 +7,9 @@ from retrieval.archive.vocabulary.erasure import forget_unused
 from retrieval.models import Diagnosis
 from retrieval.models.curation import TermChange
 from retrieval.vocabulary import editing
+from teaching.models.attempts import ERASED
 from tests.support.archive import make_case
+from tests.support.study import ONLY_DIAGNOSIS, answer, question_for
 
 
 @pytest.fixture
@@ -51,3 +53,19 @@ def test_a_name_in_use_or_unknown_is_not_erased(erase):
     make_case(further=["Jo Testerton"])
     assert "Rename or merge it first" in erase("Jo Testerton")
     assert "Neither the vocabulary" in erase("Nobody")
+
+
+def test_a_standing_terms_wording_stays_in_answers_when_its_case_goes(student):
+    gone = make_case(diagnosis="GBM", further=["Glioblastoma (JT)"])
+    asked = make_case(**ONLY_DIAGNOSIS, diagnosis="glioblastoma")
+    for said in ("GBM", "Glioblastoma (JT)"):
+        answer(question_for(asked), student, typed=said)
+    erasure.erase([gone], by=None)
+    assert not Diagnosis.objects.filter(key="gbm")
+    assert [each.diagnosis for each in student.attempts.order_by("pk")] == ["GBM", ERASED]
+
+
+def test_the_other_wordings_of_a_forgotten_term_still_mean_the_same(db):
+    first, *others = (make_case(diagnosis=n) for n in ("Zorb cyst", "Zorb cysts", "Zorb's cyst"))
+    erasure.erase([first], by=None)
+    assert len({Diagnosis.objects.get(cases=case).concept for case in others}) == 1

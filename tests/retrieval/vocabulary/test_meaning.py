@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from retrieval.archive import erasure
 from retrieval.archive.vocabulary import Relation, built_in, recognise, relation, term
 from retrieval.models import Diagnosis, ImageType, Labels
 from retrieval.models.names import fold, loosen
@@ -17,6 +18,12 @@ from tests.support.archive import make_case
         ("Ductal carcinoma in-situ (DCIS)", "ductal carcinoma in situ"),
         ("Ischemic Stroke", "ischaemic stroke"),
         ("subdural hematomas", "subdural haematoma"),
+        ("liver abscesses", "liver abscess"),
+        ("inguinal hernias", "inguinal hernia"),
+        ("renal artery stenoses", "renal artery stenosis"),
+        ("horseshoe kidneys", "horseshoe kidney"),
+        ("Fracture of the neck of femur", "femoral neck fracture"),
+        ("GCT", None),
         ("Crohn's Disease", "Crohn disease"),
         ("Adenocarcinoma of the Lung", "lung adenocarcinoma"),
         ("necrotizing fasciitis", "necrotising fasciitis"),
@@ -46,6 +53,8 @@ def test_an_abbreviation_of_two_diseases_stands_for_neither(db):
         ("GBM", "brain tumour", Relation.NARROWER),
         ("fracture", "Colles' fracture", Relation.BROADER),
         ("SAH", "subdural hematoma", Relation.SIBLING),
+        ("diverticulitis", "diverticulosis", Relation.SIBLING),
+        ("pituitary microadenoma", "pituitary macroadenoma", Relation.SIBLING),
         ("appendicitis", "pneumothorax", Relation.UNRELATED),
         ("normal pressure hydrocephalus", "normal", Relation.UNRELATED),
     ],
@@ -71,6 +80,17 @@ def test_a_site_that_had_terms_keeps_their_names_and_gains_their_meanings(db):
     assert (normal.name, normal.is_normal) == ("Normal", True)
     assert (gbm.name, gbm.same_as.name, gbm.parent.name) == ("GBM", "glioblastoma", "glioma")
     assert (rare.nature, rare.same_as) == ("", None)
+
+
+def test_a_standard_term_that_a_site_had_outlasts_its_cases(db):
+    Diagnosis.objects.all().delete()
+    case = make_case(diagnosis="Meningioma")
+    built_in.install()
+    erasure.erase([case], by=None)
+    assert (recognise("meningioma").name, recognise("meningioma").nature) == (
+        "Meningioma",
+        "benign tumour",
+    )
 
 
 def test_no_built_in_wording_has_two_meanings(db):

@@ -70,3 +70,17 @@ def test_many_terms_take_few_queries(load):
         load("name,parent\n" + "".join(f"term {n},term {n // 10}\n" for n in range(1_000)))
     assert Diagnosis.objects.get(name="term 999").parent.name == "term 99"
     assert len(queries) < 80
+
+
+def test_a_term_that_is_the_same_as_a_wording_is_the_same_as_its_concept(load):
+    make_case(diagnosis="GBM")
+    load("name,same as\nAaa,Bbb\nBbb,GBM\n")
+    added, concept = recognise("Aaa"), recognise("glioblastoma")
+    assert (added.same_as, added.nature, added.parent) == (concept, concept.nature, concept.parent)
+
+
+def test_other_wordings_follow_the_facts_that_a_sheet_changes(load):
+    make_case(diagnosis="GBM")
+    load("name,parent,nature,must not miss\nglioblastoma,astrocytoma,tumour,yes\n")
+    gbm = recognise("GBM")
+    assert (gbm.parent.name, gbm.nature, gbm.must_not_miss) == ("astrocytoma", "tumour", True)
