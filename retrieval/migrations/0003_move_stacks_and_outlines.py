@@ -6,7 +6,6 @@ It stands alone because PostgreSQL cannot alter a table in the transaction that 
 from collections.abc import Callable
 from typing import Any
 
-from django.apps.registry import Apps
 from django.db import migrations
 from django.db.models import OuterRef, Subquery
 
@@ -28,7 +27,7 @@ def _annotations(outlines: list[Any]) -> list[Any]:
     return [{"kind": "outline", "points": polygon} for polygon in outlines]
 
 
-def make_series(apps: Apps, _: object) -> None:
+def make_series(apps: Any, _: object) -> None:
     images = apps.get_model("retrieval", "Image").objects.filter(case__isnull=False).order_by()
     series = apps.get_model("retrieval", "Series")
     for stacks in batches(list(images.values_list("case", "stack").distinct())):
@@ -37,7 +36,7 @@ def make_series(apps: Apps, _: object) -> None:
     images.update(series=Subquery(own.values("pk")[:1]))
 
 
-def make_annotations(apps: Apps, _: object) -> None:
+def make_annotations(apps: Any, _: object) -> None:
     def of_image(image: Any) -> None:
         image.annotations = _annotations(image.outlines)
 
@@ -51,7 +50,7 @@ def make_annotations(apps: Apps, _: object) -> None:
     _rewrite(apps.get_model("retrieval", "Revision").objects.all(), of_revision, ["snapshot"])
 
 
-def describe_terms(apps: Apps, _: object) -> None:
+def describe_terms(apps: Any, _: object) -> None:
     changes = list(apps.get_model("retrieval", "TermChange").objects.all())
     added = {(change.vocabulary, change.action) for change in changes}
     edited = {(change.vocabulary, term["id"]) for change in changes for term in change.terms}
