@@ -14,7 +14,7 @@ from retrieval.archive.snapshots import IMAGE_FIELDS, Snapshot
 from retrieval.archive.vocabulary.erasure import forget_unused
 from retrieval.engine.annotations import tied_only_to
 from retrieval.engine.errors import Refusal
-from retrieval.models import Case, Diagnosis, Finding, ImageType
+from retrieval.models import Case, Diagnosis, Finding, ImageType, State
 
 Description: TypeAlias = dict[str, Any]
 
@@ -136,7 +136,8 @@ def save(
             if not Case.objects.editable_by(by).filter(pk=case.pk).exists():
                 raise Refusal("Only a curator can change this case.")
             _apply(case, new, before | new)
-        if named:
+        # A forgotten term is also struck from students' answers, which a correction must leave.
+        if named and not case.revisions.filter(snapshot__state=State.PUBLISHED.value).exists():
             forget_unused(named)
 
 

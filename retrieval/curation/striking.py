@@ -61,7 +61,7 @@ def strike(case: Case, passages: Sequence[str], *, by: User) -> int:
         for revision in case.revisions.all():
             struck = _rewritten(revision.snapshot, lambda text: pattern.sub(MARK, text))
             if struck != revision.snapshot:
-                terms |= revision.snapshot["diagnosis_names"].keys()
+                terms |= revision.snapshot["diagnosis_names"].keys() - struck["diagnosis_names"]
                 revision.snapshot = struck
                 revision.save(update_fields=["snapshot"])
                 places += 1

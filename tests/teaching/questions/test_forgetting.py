@@ -4,6 +4,7 @@ from django.apps import apps
 
 from retrieval.archive import erasure
 from retrieval.archive.vocabulary.erasure import forget_unused
+from retrieval.curation import descriptions, striking
 from teaching.practice import scheduling
 from teaching.progress import tallies
 from teaching.questions import marking
@@ -41,3 +42,19 @@ def test_an_erased_term_leaves_everything_and_moves_no_mark(student, teacher):
     assert marks() == before
     counted = tallies.count(tallies.attempts_in(classroom))
     assert tallies.of_class(classroom) == {k: v for k, v in counted.items() if k[0] != "case"}
+
+
+def test_a_correction_leaves_answers_as_they_were_until_the_name_is_struck(student, curator):
+    case = make_case(**ONLY_DIAGNOSIS, diagnosis=NAME, history="Born 1961")
+    scheduling.schedule(answer(question_for(case), student, typed=NAME), case)
+    before = all_rows()
+
+    descriptions.save(case, {"diagnosis": "gout"}, by=curator, version=case.version)
+    assert all_rows() == before
+
+    descriptions.save(case, {"history": ""}, by=curator, version=case.version)
+    striking.strike(case, ["1961"], by=curator)
+    assert student.attempts.get().truth == NAME
+
+    striking.strike(case, [NAME], by=curator)
+    assert "quillfeather" not in all_rows()
