@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Self
 
 from retrieval.archive.vocabulary import Relation, lineage, relation
-from retrieval.models import Case, Diagnosis, Nature
+from retrieval.models import Case, Diagnosis, Nature, Pathology
 from retrieval.models.labels import Labels
 from retrieval.models.names import loosen
 from retrieval.models.vocabulary import Source
 from teaching.models.attempts import Question
 from teaching.models.marks import Outcome
+from teaching.questions import phrasing
 from teaching.questions.wording import Meaning, interpret
 
 HARMLESS = (Nature.BENIGN, Nature.NO_TUMOUR)
@@ -58,13 +59,13 @@ class Judge:
             return Outcome.WRONG
         answer = self.meaning(wording)
         kinship = fit(answer, self._primary)
-        if kinship in (Relation.SAME, Relation.NARROWER):
+        if kinship in (Relation.SAME, Relation.NARROWER) and not self._plays_down(answer):
             return Outcome.NEAR if self._overreaches(answer, kinship) else Outcome.RIGHT
         further = (fit(answer, self.meaning(name)) for name in self.further_diagnoses)
         if any(each in (Relation.SAME, Relation.NARROWER) for each in further):
             return Outcome.FURTHER
         if self.nature == Nature.MALIGNANT:
-            if _usual_nature(answer.whole) in HARMLESS:
+            if self._plays_down(answer) or _usual_nature(answer.whole) in HARMLESS:
                 return Outcome.MISSED_MALIGNANCY
         elif self.must_not_miss and kinship != Relation.BROADER and _can_wait(answer.whole):
             return Outcome.MISSED_CRITICAL
@@ -74,24 +75,35 @@ class Judge:
     def _primary(self) -> Meaning:
         return self.meaning(self.diagnosis)
 
+    def _plays_down(self, answer: Meaning) -> bool:
+        return self.nature == Nature.MALIGNANT and self._calls_it(answer, Pathology.BENIGN)
+
+    def _calls_it(self, answer: Meaning, word: str) -> bool:
+        """Does it open with a word that the truth lacks? Later, it may be about something else."""
+        own, true = map(phrasing.affirmed, (answer.wording, self.diagnosis))
+        opening = [each for each in own if each not in phrasing.QUALIFIERS][:1]
+        return opening == [word] and word not in true
+
     def _overreaches(self, answer: Meaning, kinship: Relation) -> bool:
         """Does it add to the truth something that the case gainsays?"""
         natures = {answer.term.nature if answer.term else "", self.nature}
-        is_other_nature = kinship == Relation.NARROWER and natures == {
-            Nature.BENIGN,
-            Nature.MALIGNANT,
-        }
-        return is_other_nature or answer.contradicts(self._primary)
+        return (
+            (kinship == Relation.NARROWER and natures == {Nature.BENIGN, Nature.MALIGNANT})
+            or (self.nature == Nature.BENIGN and self._calls_it(answer, Pathology.MALIGNANT))
+            or phrasing.contradict(answer.wording, self.diagnosis)
+        )
 
 
 def fit(answer: Meaning, truth: Meaning) -> Relation:
     """Return how an answer stands to a truth. Of several diagnoses in it, the first counts."""
     if loosen(answer.wording) == loosen(truth.wording) or (answer.is_normal and truth.is_normal):
         return Relation.SAME
-    if not (answer.term and truth.term):
-        return Relation.UNRELATED
     if answer.whole and answer.whole == truth.whole:
         return Relation.SAME
+    if answer.specifies(truth):
+        return Relation.NARROWER
+    if not (answer.term and truth.term):
+        return Relation.UNRELATED
     kinship = relation(answer.term, truth.term)
     if kinship == Relation.SIBLING and _is_heading(truth.term.parent):
         kinship = Relation.UNRELATED
@@ -99,7 +111,8 @@ def fit(answer: Meaning, truth: Meaning) -> Relation:
         return kinship
     # The answer has part of a longer truth, such as "appendicitis" of "ruptured appendicitis".
     fits = {relation(answer.term, term) for term in truth.terms}
-    return Relation.BROADER if fits - {Relation.SIBLING, Relation.UNRELATED} else kinship
+    is_part = fits - {Relation.SIBLING, Relation.UNRELATED} or truth.specifies(answer)
+    return Relation.BROADER if is_part else kinship
 
 
 def _is_heading(parent: Diagnosis | None) -> bool:

@@ -17,25 +17,6 @@ OPTIONS = 4
 #: The other option for a normal case, where nothing is known that it could be mistaken for.
 ABNORMAL = "abnormal"
 _MOST_TRIED = 12  # from each source
-#: Families whose members lie all over the body, so that a sibling is no rival.
-_SCATTERED_FAMILIES = frozenset(
-    {
-        "aneurysm",
-        "arthritis",
-        "benign bone tumour",
-        "demyelinating disease",
-        "dislocation",
-        "foreign body",
-        "fracture",
-        "gastrointestinal tumour",
-        "hernia",
-        "normal",
-        "phakomatosis",
-        "tendon tear",
-        "tuberculosis",
-        "venous thromboembolism",
-    }
-)
 
 
 def choose(
@@ -74,8 +55,7 @@ def _rivals(
     held = list({kind.diagnosis_id for kind in same_type.kinds() if kind.diagnosis_id})
     yield from _meanings(random.sample(held, min(len(held), _MOST_TRIED)))
     yield from map(wording.meaning_of, _siblings(case, chosen))
-    normal = wording.terms().filter(is_normal=True, parent=None, same_as=None)
-    yield from map(wording.meaning_of, normal[:1])
+    yield from map(wording.meaning_of, wording.normal())
 
 
 def _meanings(ids: list[int]) -> Iterator[Meaning]:
@@ -85,7 +65,7 @@ def _meanings(ids: list[int]) -> Iterator[Meaning]:
 
 def _siblings(case: Case, chosen: Sequence[Meaning]) -> list[Diagnosis]:
     parents = [each.term.parent for each in chosen if each.term and each.term.parent]
-    families = [parent for parent in parents if parent.key not in _SCATTERED_FAMILIES]
+    families = [parent for parent in parents if parent.key not in wording.SCATTERED_FAMILIES]
     elsewhere = Case.objects.filter(diagnosis=OuterRef("pk")).exclude(type=case.type)
     siblings = wording.terms().filter(~Exists(elsewhere), parent__in=families, same_as=None)
     return list(siblings.order_by("?")[:_MOST_TRIED])

@@ -7,7 +7,7 @@ from django.utils.text import capfirst
 
 from cbir_site.models import User
 from retrieval.archive import vocabulary
-from retrieval.models.names import fold, words
+from retrieval.models.names import fold
 from retrieval.models.vocabulary import MAX_NAME
 from teaching.questions.wording import interpret
 
@@ -27,10 +27,9 @@ def is_unknown(typed: str, student: User) -> bool:
 
 
 def nearest(typed: str, student: User) -> list[str]:
-    offered = vocabulary.offered_to(student)
-    terms = [*interpret(typed, offered).terms, *vocabulary.nearest(typed, student)]
-    if words(typed)[0] == "no":  # as in "no fracture"
-        terms = [*offered.filter(is_normal=True, parent=None, same_as=None)[:1]]
+    said = interpret(typed, vocabulary.offered_to(student))
+    # The terms nearest to "no fracture" are all fractures.
+    terms = [*said.terms, *([] if said.is_normal else vocabulary.nearest(typed, student))]
     by_concept = {term.concept: term.name for term in terms}
     return list(by_concept.values())[:_MOST_OFFERED]
 

@@ -1,27 +1,40 @@
 """Which diagnoses a wording names, whether a student typed it or a case came with it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
 from django.db.models import Q
 
 from retrieval.archive import vocabulary
-from retrieval.models import Case, Diagnosis
+from retrieval.models import Case, Diagnosis, Nature
 from retrieval.models.names import fold, loosen, words
 from retrieval.models.vocabulary import Source, TermQuerySet
+from teaching.questions import phrasing
+from teaching.questions.phrasing import QUALIFIERS
 
-#: Words of side, size, age and doubt, which leave a diagnosis what it was.
-_QUALIFIERS = {
-    *("a", "an", "the", "left", "right", "sided", "bilateral", "unilateral", "multiple"),
-    *("large", "small", "massive", "mild", "moderate", "severe"),
-    *("early", "acute", "subacute", "chronic", "old", "recent"),
-    *("probable", "probably", "likely", "possible", "possibly", "suspected"),
-}
-_OPPOSITES = [("left", "right"), ("acute", "chronic"), ("acute", "old")]
-#: The first deny what follows them; the second may deny anything that the wording names.
-_EXCLUSIONS = {"non", "without"}
-_NEGATIONS = {"no", "not", "excluded", "unlikely", "mimic", "mimicking"}
+#: Families whose members lie all over the body.
+SCATTERED_FAMILIES = frozenset(
+    {
+        "aneurysm",
+        "arthritis",
+        "benign bone tumour",
+        "demyelinating disease",
+        "dislocation",
+        "foreign body",
+        "fracture",
+        "gastrointestinal tumour",
+        "hernia",
+        "normal",
+        "phakomatosis",
+        "tendon tear",
+        "tuberculosis",
+        "venous thromboembolism",
+    }
+)
+_ABNORMALITY = re.compile(r"abnormal|finding|patholog", re.IGNORECASE)
 _MOST_WORDS, _LONGEST_NAME = 12, 6
 #: A shorter word may be an abbreviation by accident: "as", "or".
 _SHORTEST_WORD = 5
@@ -58,6 +71,8 @@ class Meaning:
         return (
             (self.is_normal and other.is_normal)
             or any(vocabulary.relation(*pair) not in apart for pair in pairs)
+            or self.specifies(other)
+            or other.specifies(self)
             or self._may_be_kind_of(other)
             or other._may_be_kind_of(self)
         )
@@ -73,15 +88,21 @@ class Meaning:
         is_alike = not nouns.isdisjoint(map(loosen, words(self.wording)))
         return is_alike and not family.is_normal and family.children.exists()
 
-    def contradicts(self, other: "Meaning") -> bool:
-        """Does one say left and the other right, or one acute and the other chronic?"""
-        own, others = set(words(self.wording)), set(words(other.wording))
-        differences = own - others, others - own
-        return any(
-            one in here and opposite in there
-            for one, opposite in _OPPOSITES
-            for here, there in (differences, differences[::-1])
-        )
+    def specifies(self, other: "Meaning") -> bool:
+        """Do its words make it a kind of the other, though the vocabulary does not?
+
+        So "pleural effusion" is of a case's "Effusion", and "brain metastasis" of "metastasis".
+        """
+        if not (general := other.whole):
+            return False
+        name = phrasing.stems(general.name)
+        own = phrasing.stems(self.term.name) if self.term else name
+        if _is_unplaced(general):
+            # Its first diagnosis must be part of the name, or any list that held the name would do.
+            said = phrasing.stems(" ".join(phrasing.affirmed(self.wording)))
+            return not name.isdisjoint(own) and name <= said
+        # Not so for other diseases: usual interstitial pneumonia is no pneumonia.
+        return general.nature in (Nature.BENIGN, Nature.MALIGNANT) and name < own
 
 
 def terms(among: TermQuerySet[Diagnosis] | None = None) -> TermQuerySet[Diagnosis]:
@@ -96,7 +117,15 @@ def interpret(wording: str, among: TermQuerySet[Diagnosis] | None = None) -> Mea
         return Meaning(wording)
     if term := vocabulary.recognise(wording, among):
         return meaning_of(term, wording)
-    return _by_phrases(wording, among)
+    meaning = _by_phrases(wording, among)
+    if not meaning.terms and _calls_it_normal(wording, among):
+        return Meaning(wording, tuple(normal(among)), leads=True)
+    return meaning
+
+
+def normal(among: TermQuerySet[Diagnosis] | None = None) -> list[Diagnosis]:
+    """Return the broadest term that means normal, if there is one."""
+    return list(terms(among).filter(is_normal=True, parent=None, same_as=None).order_by("key")[:1])
 
 
 def meaning_of(term: Diagnosis, wording: str = "") -> Meaning:
@@ -120,12 +149,25 @@ def _is_unplaced(term: Diagnosis) -> bool:
     return term.source == Source.CASE and not (term.parent_id or term.same_as_id or term.is_normal)
 
 
-def _by_phrases(wording: str, among: TermQuerySet[Diagnosis]) -> Meaning:
-    said = fold(wording).split()[:_MOST_WORDS]
-    phrases = {span: " ".join(said[slice(*span)]) for span in _spans(len(said))}
-    candidates = list(among.filter(_may_have(set(phrases.values()))))
-    content = [word for word in said if word not in _QUALIFIERS]
+def _calls_it_normal(wording: str, among: TermQuerySet[Diagnosis]) -> bool:
+    """As "normal wrist", "nothing abnormal" and "no fracture" do, but not "no clue"."""
+    if said := phrasing.affirmed(wording):
+        return "normal" in said
+    denial, _, denied = fold(wording).partition(" ")
+    return denial in ("no", "nil", "nothing") and bool(
+        _ABNORMALITY.search(denied) or _by_phrases(denied, among).terms
+    )
 
+
+def _by_phrases(wording: str, among: TermQuerySet[Diagnosis]) -> Meaning:
+    said = phrasing.affirmed(wording)[:_MOST_WORDS]
+    phrases = {span: " ".join(said[slice(*span)]) for span in _spans(len(said))}
+    # A name may itself hold a denial: "invasive carcinoma of no special type".
+    wholes = [*phrasing.rearranged(fold(wording).split()[:_MOST_WORDS]), *phrasing.rearranged(said)]
+    candidates = list(among.filter(_may_have({*phrases.values(), *wholes})))
+    content = [word for word in said if word not in QUALIFIERS]
+
+    @cache
     def look_up(form: str) -> list[Diagnosis]:
         return [term for term in candidates if f"|{form}|" in term.wordings]
 
@@ -142,18 +184,21 @@ def _by_phrases(wording: str, among: TermQuerySet[Diagnosis]) -> Meaning:
     for (start, end), phrase in phrases.items():
         if start < reached:
             continue
-        if phrase not in _QUALIFIERS and (term := named_by(phrase)):
+        if phrase not in QUALIFIERS and (term := named_by(phrase)):
             leads = leads or not (found or rest)
             found.append(term)
             reached = end
-        elif end == start + 1 and phrase not in _QUALIFIERS:
+        elif end == start + 1 and phrase not in QUALIFIERS:
             rest.append(phrase)
-            if phrase in _EXCLUSIONS:
-                break
-    if not _NEGATIONS.isdisjoint(rest):
-        return Meaning(wording)
-    is_known = len({term.concept for term in found}) == 1 and not rest
-    return Meaning(wording, tuple(found), leads, is_known)
+            reached = end + (phrase == "non")  # which denies the next word
+    if len({term.concept for term in found}) == 1 and not rest:
+        return Meaning(wording, tuple(found), leads, is_known=True)
+    for whole in wholes:
+        if term := vocabulary.meaning.recognised_by(look_up, whole):
+            return Meaning(wording, (term,), leads=True, is_known=True)
+    # "Fracture of the tibia" is no more any fracture than "tibial fracture" is.
+    has_site = bool(rest and found) and found[0].key in SCATTERED_FAMILIES
+    return Meaning(wording, tuple(found), leads and not has_site)
 
 
 def _spans(length: int) -> Iterator[tuple[int, int]]:
