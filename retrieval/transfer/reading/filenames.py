@@ -13,7 +13,8 @@ _IMAGE_EXTENSION = re.compile(
 _OTHER_FILE = re.compile(
     r"(^|/)(\.|(dicomdir|licen[cs]e|readme|version|lockfile)$)|\.\d*[a-z]\w{0,7}$", re.IGNORECASE
 )
-TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+UNREAD_TABLES = (".xls", ".ods")
+TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", *UNREAD_TABLES)
 
 
 def loosely(name: str) -> str:

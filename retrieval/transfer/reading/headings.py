@@ -25,7 +25,7 @@ _LONGEST_ABBREVIATION = 3  # a column "PA" or "MS" is rarely a disease
 
 
 def find_header(data: bytes, reading: Reading) -> tuple[Record, Iterator[Record]]:
-    """Choose the sheet or separator, and the row, with the most familiar"""
+    """Choose the sheet or separator, and the row, with the most familiar headings."""
     choices = []
     for records in tables.readings(data):
         top = list(islice(records, tables.TOP_ROWS))

@@ -27,7 +27,7 @@ class UnclearColumns(Refusal):
 class Manifest:
     """A table in `folder`, whose header has been found.
 
-    A `diagnosis` among `whole_names` is one name, whatever it holds.
+    `exported` is given for an export. Each diagnosis in it is one name, whatever it holds.
     """
 
     def __init__(
@@ -37,9 +37,9 @@ class Manifest:
         reading: Reading,
         *,
         only: Collection[str] = COLUMNS,
-        whole_names: Container[str] = (),
+        exported: Container[str] | None = None,
     ) -> None:
-        self.name, self._folder, self._whole_names = name, folder, whole_names
+        self.name, self._folder, self._exported = name, folder, exported
         self._header, records = headings.find_header(folder.read_text_file(name), reading)
         self._records = [record for record in records if self._is_row(record)]
         texts = self._header.cells[: tables.MAX_COLUMNS]
@@ -167,9 +167,11 @@ class Manifest:
     def _read(self, column: str, text: str) -> Mapping[str, Any]:
         if tables.is_failed_formula(text):
             raise Refusal(tables.FAILED_FORMULA)
+        if column == "modality" and self._exported is not None and text == text.upper():
+            return {column: text}  # as an author typed it, such as PET/CT
         if column != "diagnosis":
             return {column: COLUMNS[column].read(text)}
-        return {column: (text,)} if text in self._whole_names else classes.of_diagnoses(text)
+        return {column: (text,)} if text in (self._exported or ()) else classes.of_diagnoses(text)
 
     def _located(self, name: str, *, is_mask: bool) -> str:
         """Return the file's real name. One that is missing or unclear is reported when opened."""

@@ -27,11 +27,13 @@ def read_tables(
 
     `named` says that the user chose the table, whatever else its folder may hold.
     """
-    usual = [file for file in files if named or file.casefold().startswith("cases.")]
-    vocabulary = None
+    # A sheet in a format that is not read often lies beside the copy that was saved from it.
+    readable = [file for file in files if not file.casefold().endswith(filenames.UNREAD_TABLES)]
+    usual = [file for file in readable or files if named or file.casefold().startswith("cases.")]
+    vocabulary = exported = None
     if folder.has(description.NAME):
         vocabulary = description.read_vocabulary(folder.read_text_file(description.NAME))
-    whole_names = {entry["name"] for entry in (vocabulary or {}).get("diagnoses", ())}
+        exported = {entry["name"] for entry in vocabulary["diagnoses"]}
     manifests, unread, unclear = [], {}, None
     for file in usual or files:
         try:
@@ -39,7 +41,7 @@ def read_tables(
                 listing = read_mias(file, folder.read_text_file(file))
                 if listing.cases or listing.problems:
                     return listing, {}
-            manifests.append(Manifest(file, folder, reading, whole_names=whole_names))
+            manifests.append(Manifest(file, folder, reading, exported=exported))
         except Refusal as refusal:
             if usual:
                 raise

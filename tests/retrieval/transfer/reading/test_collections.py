@@ -286,3 +286,13 @@ def test_two_versions_of_a_table_are_not_joined():
     table = "Image Index,Finding Labels\na.png,Mass"
     with pytest.raises(Refusal, match=r"Both new\.csv and old\.csv"):
         surveyed(images("a.png") | {"old.csv": table, "new.csv": table})
+
+
+@pytest.mark.parametrize("saved", ["cases.csv", "list.csv"])
+@pytest.mark.parametrize("sheet", ["cases.ods", "cases.xls"])
+def test_the_sheet_that_a_manifest_was_saved_from_is_passed_over(sheet, saved):
+    files = images("a.png") | {sheet: b"PK\x03\x04"}
+    listing = surveyed(files | {saved: "file\na.png"})
+    assert contents(listing) == [({}, [{"file": "a.png"}])] and sheet in notes(listing)
+    with pytest.raises(Refusal, match="xlsx"):
+        surveyed(files)
