@@ -59,7 +59,7 @@ def convert_receipts(apps: Apps, _: object) -> None:
         depth, number = receipt.header.pop("position", (0, 0))
         if receipt.header["stack"] and receipt.header["frames"] == 1:
             receipt.header |= {"instance_number": number, "slices": [{"centre": [0, 0, depth]}]}
-        receipt.save()
+        receipt.save(update_fields=["header"])
 
 
 class Migration(migrations.Migration):
