@@ -8,6 +8,7 @@ from retrieval.engine.errors import Refusal
 from retrieval.models import Case, Finding, State
 from retrieval.models.cases import new_finding_key
 
+ACTION = "joined with another draft"
 _PROSE = ["history", "findings", "discussion", "credit"]
 _SINGLE = ["type", "diagnosis", "modality", "age", "sex", "difficulty"]
 
@@ -22,7 +23,7 @@ def join(case: Case, other: Case, *, by: User, study: str = "", same_patient: bo
     Texts are put one after the other. Where there is room for one value, that of `case` stands.
     """
     with transaction.atomic():
-        with cases.editing(case, by=by, action="joined with another draft"):
+        with cases.editing(case, by=by, action=ACTION):
             fresh = Case.objects.filter(pk=other.pk, state=State.DRAFT).exclude(pk=case.pk).first()
             if fresh is None or case.state != State.DRAFT:
                 raise Refusal("Only two drafts can be joined.")

@@ -18,10 +18,11 @@ def fingerprint(content: str) -> str:
 
 
 def fingerprints(images: QuerySet[Image]) -> set[str]:
-    """Return those of the images as they are stored, and as their files had them."""
+    """Return those of the images as they are stored, as they once were, and as they came."""
     found = set()
-    for content, source in images.order_by().values_list("content", "provenance__source"):
-        found |= {fingerprint(content), source}
+    forms = images.order_by().values_list("content", "provenance__source", "provenance__former")
+    for content, source, former in forms.iterator():
+        found |= {fingerprint(content), source, *(former or ())}
     return found - {None}
 
 

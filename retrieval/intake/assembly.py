@@ -170,9 +170,9 @@ class _Study:
         if joining.added or unmasked:
             with cases.editing(case, by=self._owner, action="added images"):
                 for own, again in unmasked:
-                    store.replace_pixels(own, store.frame_of(again))
                     own.provenance.masked = []
-                    own.provenance.save()
+                    provenance.save_before_change(own)
+                    store.replace_pixels(own, store.frame_of(again))
                 joining.apply(label)
         return joining.added, joining.left_out
 

@@ -19,6 +19,19 @@ def of(image: Image) -> Provenance:
     return image.provenance
 
 
+def fingerprints(image: Image) -> list[str]:
+    """Return those of the image as it came, as it is stored, and as it once was."""
+    known = of(image)
+    return list(dict.fromkeys([known.source, removals.fingerprint(image.content), *known.former]))
+
+
+def save_before_change(image: Image) -> None:
+    """Save the provenance of an image whose pixels are about to be replaced."""
+    known = of(image)
+    known.former = fingerprints(image)[1:]
+    known.save()
+
+
 def save_new(images: Iterable[Image]) -> None:
     """Save the provenance of staged images that have just got their rows."""
     rows = (of(image) for image in images)

@@ -101,7 +101,8 @@ class Batch:
 
         opened = imaging.open_image(file)
         staged = Stager(self.keep_text, self.restore_erased).stage(opened, fields)
-        if not staged.images:
+        if staged.has_erased_frames and staged.shows_nothing:
+            store.discard(staged.written)
             return None
         is_saved = False
         try:

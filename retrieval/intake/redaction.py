@@ -18,6 +18,7 @@ from retrieval.engine.imaging.redaction import masked
 from retrieval.engine.regions import Polygons
 from retrieval.engine.types import Outlines
 from retrieval.intake import provenance
+from retrieval.intake.staging import is_blank
 from retrieval.models import Case, Image
 from retrieval.models.uploads import RedactionRequest
 
@@ -99,6 +100,8 @@ def _copies(boxes: Mapping[Image, Outlines], *, whole_stack: bool) -> dict[int, 
             by_series[image.series_id] = _united(by_series[image.series_id], on)
     stacks = Image.objects.filter(series__in=by_series).select_related("provenance")
     drawn |= {image: by_series[image.series_id or 0] for image in stacks}
+    # A blank slice hides nothing, and other patients' blank slices are no copies of it.
+    drawn = {image: on for image, on in drawn.items() if not is_blank(store.frame_of(image))}
     for image, on in drawn.items():
         source = provenance.of(image).source
         by_content[image.content] = _united(by_content[image.content], on)
@@ -141,9 +144,9 @@ def _overwrite(case_id: int | None, ids: list[int], boxes: dict[int, Polygons], 
         for image in Image.objects.filter(pk__in=ids).select_related("provenance").order_by("pk"):
             known, on = provenance.of(image), boxes[image.pk]
             if case_id:
-                removals.note_redacted([known.source, removals.fingerprint(image.content)], on)
+                removals.note_redacted(provenance.fingerprints(image), on)
             known.redacted = _united(known.redacted, on)
-            known.save()
+            provenance.save_before_change(image)
             store.replace_pixels(image, masked(store.frame_of(image), on))
         for request in RedactionRequest.objects.filter(image__in=ids):
             if all(box in boxes[request.image_id] for box in request.boxes):

@@ -34,12 +34,16 @@ class StagedFile:
     vectors: list[Vector] = field(default_factory=list)
     #: Each image's content as the file had it. It is not keyed, so it is never stored.
     contents: dict[int, str] = field(default_factory=dict, repr=False)
-    #: How many of the images are of one shade.
-    blanks: int = 0
+    #: The indexes of its blank frames.
+    blanks: set[int] = field(default_factory=set)
 
     @property
     def has_erased_frames(self) -> bool:
         return len(self.images) < self.header.frames
+
+    @property
+    def shows_nothing(self) -> bool:
+        return self.images.keys() <= self.blanks
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class Stager:
     ) -> StagedFile:
         """Stage every frame, as an image with these fields.
 
-        `known` holds the contents and fingerprints of pixels that need no storing.
+        `known` holds the fingerprints of pixels that need no storing.
         """
         file, text = StagedFile(de_identified(opened.header)), ClipText(opened)
         try:
@@ -82,19 +86,29 @@ class Stager:
         find_text: Callable[[Pixels], Polygons],
         known: Container[str],
     ) -> None:
-        content = image.content = _content(frame, known)
+        content = image.content = self._content(frame, known)
         source = removals.fingerprint(content)
         image.provenance = Provenance(source=source, header=provenance.sorting_facts(file.header))
         # Every blank slice is the same whoever it is of, so it is neither known nor erased.
-        if frame.pixels.min() == frame.pixels.max():
-            file.blanks += 1
+        if is_blank(frame):
+            file.blanks.add(index)
             is_kept = self._store(file, frame, image, find_text)
-        elif not (is_kept := content in known or source in known):
+        elif not (is_kept := source in known):
             frame, is_erased = self._redacted(frame, image)
-            is_known = image.content in known
+            is_known = removals.fingerprint(image.content) in known
             is_kept = is_known or (not is_erased and self._store(file, frame, image, find_text))
         if is_kept:
             file.images[index], file.contents[index] = image, content
+
+    def _content(self, frame: Frame, known: Container[str]) -> str:
+        """A frame whose window was computed may have been stored, or erased, without one."""
+        if frame.display.function == "LINEAR_EXACT":
+            display = replace(frame.display, window=None, function="LINEAR")
+            plain = store.content_key(replace(frame, display=display))
+            fingerprint = removals.fingerprint(plain)
+            if fingerprint in known or self.find_removal(fingerprint):
+                return plain
+        return store.content_key(frame)
 
     def _store(
         self, file: StagedFile, frame: Frame, image: Image, find_text: Callable[[Pixels], Polygons]
@@ -131,6 +145,10 @@ class Stager:
         return frame, is_erased and not self.restore_erased
 
 
+def is_blank(frame: Frame) -> bool:
+    return bool(frame.pixels.min() == frame.pixels.max())
+
+
 def is_written(image: Image) -> bool:
     """An image whose pixels were known, or that comes from a dry run, has no files."""
     return bool(image.dtype)
@@ -144,12 +162,3 @@ def de_identified(header: Header) -> Header:
         patient=header.patient and patients.pseudonym(header.patient),
         identity=frozenset(identity.hashed(header.identity, salt=hashed.study)),
     )
-
-
-def _content(frame: Frame, known: Container[str]) -> str:
-    """A deep picture may be in the archive already without the window that it is given now."""
-    if known and frame.display.window:
-        plain = store.content_key(replace(frame, display=imaging.Display()))
-        if plain in known or removals.fingerprint(plain) in known:
-            return plain
-    return store.content_key(frame)

@@ -67,10 +67,13 @@ class Joining:
         self.repeats: list[tuple[Image, Image]] = []
         self._fresh = []
         for file in files:
-            pairs = [(same.get(_likeness(each)), each) for each in file.images.values()]
-            if all(own for own, _ in pairs):
-                self.repeats += [(own, image) for own, image in pairs if own]
-            else:
+            for stack in stacks_of([file]):  # the case may have some of a file's volumes
+                pairs = [(same.get(_likeness(each)), each) for each in images_of(stack)]
+                if all(own for own, _ in pairs):
+                    self.repeats += [(own, image) for own, image in pairs if own]
+                    for _, index in stack.frames:
+                        file.images.pop(index, None)
+            if file.images:
                 self._fresh.append(file)
         arranged = arrange([*self._placed, *self._fresh])
         self._stacks = [stack for each in arranged for stack in each.stacks]

@@ -80,8 +80,8 @@ def _commit(restored: list[tuple[Image, Image]], allowed: QuerySet[Image], by: U
         for image, staged in restored:
             if not (current := allowed.filter(pk=image.pk, file_id=image.file_id).first()):
                 raise Refusal("The image was changed meanwhile. Reload the page, and try again.")
+            provenance.save_before_change(image)
             store.take_files(current, staged)
-            image.provenance.save()
 
 
 def _is_among(box: list[list[float]], others: Polygons) -> bool:

@@ -60,6 +60,8 @@ class Provenance(models.Model):
     image = models.OneToOneField(Image, models.CASCADE, primary_key=True)
     #: The fingerprint of the frame as its file had it.
     source = models.CharField(max_length=32, db_index=True)
+    #: Those of the pixels that it was stored with before, which an earlier export may hold.
+    former = models.JSONField(default=list)
     #: The boxes that were blacked out as text on arrival, and those that someone drew.
     masked = models.JSONField(default=list)
     redacted = models.JSONField(default=list)

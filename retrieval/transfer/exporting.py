@@ -95,7 +95,7 @@ class Export:
                 self.left_out.append(f"An image of {case.get_absolute_url()}: {refusal}")
                 continue
             extension, data = _encoded(pixels)
-            name = f"images/{self.cases_done:05}/{number:04}.{extension}"
+            name = description.image_name(self.cases_done, number, extension)
             archive.writestr(name, data, zipfile.ZIP_STORED)
             self.images_done += 1
             # A stack's other slices need not repeat the text hundreds of times.

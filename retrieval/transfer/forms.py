@@ -49,4 +49,5 @@ class ImportForm(forms.Form):
             keep_text=chosen["keep_text"],
             restore_erased=chosen["restore_erased"],
             not_identity=tuple(self.not_identity),
+            quotes_identity=True,
         )

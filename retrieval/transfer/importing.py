@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q
 
-from retrieval.archive import changes, features, removals
+from retrieval.archive import changes, features, joining, removals
 from retrieval.archive import images as store
 from retrieval.archive.vocabulary import entries
 from retrieval.archive.vocabulary.erasure import forget_unused
@@ -20,7 +20,7 @@ from retrieval.engine.cores import usable_cores
 from retrieval.engine.errors import Refusal
 from retrieval.intake import studies
 from retrieval.intake.staging import ERASED, Stager, is_written
-from retrieval.models import Case, Diagnosis, Image
+from retrieval.models import Case, Diagnosis, Image, Revision
 from retrieval.models.uploads import Removal
 from retrieval.transfer import screening, terms
 from retrieval.transfer.loading import Loaded, Loader, key_files
@@ -89,7 +89,7 @@ class _Import:
         is_export = self.listing.vocabulary is not None
         screening.check_characters(description.NAME, self.listing.vocabulary)
         stager = Stager(
-            keep_text=options.keep_text or is_export,
+            keep_text=options.keep_text,
             restore_erased=options.restore_erased,
             dry_run=options.dry_run,
             wanted=features.standard() if options.describe else [],
@@ -97,7 +97,9 @@ class _Import:
         )
         self.loader = Loader(collection.folder, stager, is_export)
         self.writer = Writer(self.listing, options, report)
-        self.screen = screening.IdentityScreen(options.not_identity, report.doubted)
+        self.screen = screening.IdentityScreen(
+            options.not_identity, report.doubted, quotes=options.quotes_identity
+        )
         self.terms = terms.Terms(may_add_types=options.curates)
         #: An export's, until the first new case brings it in.
         self.vocabulary = self.listing.vocabulary if options.curates else None
@@ -106,7 +108,7 @@ class _Import:
         #: For each generated reference met so far: where, and a digest of its labels.
         self.proposed = proposed
         self.pending: deque[_Pending] = deque()
-        self.contents: set[str] | None = None
+        self.fingerprints: set[str] | None = None
 
     def run(self, pool: ThreadPoolExecutor) -> Iterator[None]:
         self.report.problems += self.listing.problems
@@ -165,9 +167,9 @@ class _Import:
 
     def _unnamed(self) -> Container[str]:
         """A case with no reference is known by its pixels, so any case's images may match it."""
-        if self.contents is None:
-            self.contents = _known(Image.objects.filter(case__isnull=False))
-        return self.contents
+        if self.fingerprints is None:
+            self.fingerprints = removals.fingerprints(Image.objects.filter(case__isnull=False))
+        return self.fingerprints
 
     def _commit(self, count: int) -> None:
         store.flush(image for index in range(count) for image in self.pending[index].written())
@@ -194,8 +196,7 @@ class _Import:
                 self.erased_terms.update(_diagnoses_of(listed))
             if result.file.images:
                 files.append(result)
-        is_blank = all(len(each.file.images) == each.file.blanks for each in files)
-        if not files or (was_erased and is_blank):
+        if not files or (was_erased and all(each.file.shows_nothing for each in files)):
             return []
         try:
             return self._write_files(listed, files)
@@ -237,17 +238,21 @@ class _Import:
 
     def _is_in_other_cases(self, listed: ListedCase, proposal: Proposal) -> bool:
         """Two cases that were both given a reference may share a picture. No others do."""
-        is_named = "case" in listed.values
-        if is_named and self.loader.is_export:
-            return False
-        files = [each.file for each in proposal.files]
-        for content in dict.fromkeys(each for file in files for each in file.contents.values()):
-            holders = _references_with(content)
-            if is_named:
-                holders = {each for each in holders if is_generated(each)} - self.proposed.keys()
-            if not holders:
+        files = (each.file for each in proposal.files)
+        came_as = {file.images[at].token: file.contents[at] for file in files for at in file.images}
+        for image in proposal.telling:
+            holders = _references_with({came_as[image.token], image.content})
+            if not holders or ("case" in listed.values and not self._is_among(holders, proposal)):
                 return False
         return True
+
+    def _is_among(self, holders: set[str], proposal: Proposal) -> bool:
+        """Is one of these the named case: from before it had a name, renamed, or joined?"""
+        unnamed = (is_generated(each) and each not in self.proposed for each in holders)
+        if any(unnamed) and not self.loader.is_export:
+            return True
+        became = Q(snapshot__reference=proposal.reference) | Q(action=joining.ACTION)
+        return Revision.objects.filter(became, case__reference__in=holders).exists()
 
     def _is_repeat(self, listed: ListedCase, proposal: Proposal, files: list[Loaded]) -> bool:
         labels = hash(frozenset(listed.values.items()))
@@ -267,16 +272,11 @@ def _diagnoses_of(listed: ListedCase) -> list[str]:
 
 
 def _pixels_of(case_id: int | None) -> set[str]:
-    return _known(Image.objects.filter(case=case_id)) if case_id else set()
+    return removals.fingerprints(Image.objects.filter(case=case_id)) if case_id else set()
 
 
-def _known(images: QuerySet[Image]) -> set[str]:
-    pairs = images.order_by().values_list("content", "provenance__source")
-    return {digest for pair in pairs.iterator() for digest in pair if digest}
-
-
-def _references_with(content: str) -> set[str]:
-    """Return the references of the cases that hold these pixels, masked or not."""
+def _references_with(contents: set[str]) -> set[str]:
+    """Return the references of the cases that hold any of these pixels, masked or not."""
     held = Image.objects.filter(case__isnull=False).order_by().values_list("case__reference")
-    masked = held.filter(provenance__source=removals.fingerprint(content))
-    return {reference for (reference,) in held.filter(content=content).union(masked)}
+    masked = held.filter(provenance__source__in=list(map(removals.fingerprint, contents)))
+    return {reference for (reference,) in held.filter(content__in=contents).union(masked)}

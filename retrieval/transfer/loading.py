@@ -9,6 +9,7 @@ from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging import grouping, limits
 from retrieval.engine.imaging.decoding import Opened
 from retrieval.intake.staging import StagedFile, Stager
+from retrieval.transfer.reading import description
 from retrieval.transfer.reading.folders import Folder
 from retrieval.transfer.reading.lesions import outlines_of
 from retrieval.transfer.reading.listing import ListedCase, Row
@@ -55,11 +56,14 @@ class Loader:
         """
         try:
             with self.folder.open(row.values["file"]) as file:
-                opened = _Listed(imaging.open_image(file), row.values, self.is_export)
+                opened = _Listed(imaging.open_image(file), row.values, self._is_exported(row))
                 known = () if by_pixels and opened.header.frames > 1 else known
                 return self._stage(row, opened, is_key, known)
         except Refusal as refusal:
             return Refusal(str(refusal))  # the original's traceback would keep the pixels alive
+
+    def _is_exported(self, row: Row) -> bool:
+        return self.is_export and description.is_image_name(row.values["file"])
 
     def _stage(self, row: Row, opened: Opened, is_key: bool, known: Container[str]) -> Loaded:
         header, values = opened.header, row.values
@@ -86,15 +90,16 @@ class Loader:
                 given["caption"] = values.get("caption", "")
             return given
 
-        return Loaded(row, self.stager.stage(opened, fields, known), header.identity, fault)
+        stager = replace(self.stager, keep_text=True) if self._is_exported(row) else self.stager
+        return Loaded(row, stager.stage(opened, fields, known), header.identity, fault)
 
 
 class _Listed:
     """A file whose frames are given what its row lists, because a PNG or a TIFF cannot hold it."""
 
-    def __init__(self, opened: Opened, values: dict[str, Any], is_export: bool) -> None:
+    def __init__(self, opened: Opened, values: dict[str, Any], is_exported: bool) -> None:
         self.header, self._opened = opened.header, opened
-        self._values = {"display": {}} | values if is_export else values
+        self._values = {"display": {}} | values if is_exported else values
 
     def frame(self, index: int) -> imaging.Frame:
         frame, values = self._opened.frame(index), self._values

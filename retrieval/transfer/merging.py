@@ -8,11 +8,11 @@ import json
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
-from retrieval.archive import patients, removals
+from retrieval.archive import patients
 from retrieval.intake import provenance
-from retrieval.intake.staging import is_written
 from retrieval.models import Case, Image, Series
 from retrieval.models.imports import ImportRecord
 from retrieval.models.names import fold
@@ -99,29 +99,40 @@ def remember(record: ImportRecord, slots: Iterable[Slot], added: Collection[Imag
 
 
 def match_images(
-    held: list[Image], listed: list[Image]
+    held: list[Image], proposal: Proposal
 ) -> tuple[list[tuple[Image, Image]], list[Image]]:
-    """Pair listed images with the case's own, masked or not. Also return those that have none."""
-    waiting: dict[str, deque[Image]] = defaultdict(deque)
+    """Pair listed images with the case's own, masked or not. Also return those that have none.
+
+    A blank slice is paired only within its series, and is new only if that gains other images.
+    """
+    waiting: dict[tuple[str, int | None], deque[Image]] = defaultdict(deque)
     for image in held:
-        for fingerprint in _fingerprints(image):
-            waiting[fingerprint].append(image)
+        for key in product(provenance.fingerprints(image), (None, image.series_id)):
+            waiting[key].append(image)
     paired: dict[Image, Image] = {}
-    new = []
-    for image in listed:
-        queues = [waiting[each] for each in _fingerprints(image) if each in waiting]
-        for queue in queues:
-            while queue and queue[0] in paired:
-                queue.popleft()
-        if own := next((queue[0] for queue in queues if queue), None):
-            paired[own] = image
-        elif not queues or is_written(image):  # as each blank slice is, though another is known
-            new.append(image)
-    return list(paired.items()), new
 
+    def pair(image: Image, within: int | None = None) -> bool:
+        for fingerprint in provenance.fingerprints(image):
+            queue = waiting.get((fingerprint, within))
+            while queue:
+                if paired.setdefault(queue.popleft(), image) is image:
+                    return True
+        return False
 
-def _fingerprints(image: Image) -> list[str]:
-    return list(dict.fromkeys([provenance.of(image).source, removals.fingerprint(image.content)]))
+    telling = {image.token: image for image in proposal.telling}
+    unpaired = [image for image in telling.values() if not pair(image)]
+    new = {
+        image.token
+        for image in unpaired
+        if not any((each, None) in waiting for each in provenance.fingerprints(image))
+    }
+    grown = {id(telling[token].series) for token in new}
+    own_series = {id(listed.series): own.series_id for own, listed in paired.items()}
+    for blank in (image for image in proposal.images if image.token not in telling):
+        within = own_series.get(id(blank.series))
+        if not (within and pair(blank, within)) and id(blank.series) in grown:
+            new.add(blank.token)
+    return list(paired.items()), [image for image in proposal.images if image.token in new]
 
 
 def differences(

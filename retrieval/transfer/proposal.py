@@ -51,6 +51,15 @@ class Proposal:
     notes: list[tuple[Row, str]] = field(default_factory=list)
 
     @property
+    def telling(self) -> list[Image]:
+        """The images by which the case is known. Anyone's stack may have the same blank slices."""
+        files = (each.file for each in self.files)
+        blanks = {
+            file.images[at].token for file in files for at in file.blanks & file.images.keys()
+        }
+        return [image for image in self.images if image.token not in blanks] or self.images
+
+    @property
     def series(self) -> list[Series]:
         return list({id(each.series): each.series for each in self.images if each.series}.values())
 

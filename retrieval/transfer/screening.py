@@ -1,6 +1,7 @@
 """Checks an import's text: that it can be stored, and does not repeat the patient's name."""
 
 import json
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -45,10 +46,13 @@ def check_characters(place: str, value: object) -> None:
 class IdentityScreen:
     """Holds a proposal's text against its DICOM headers, its `patient` and what its case knows."""
 
-    def __init__(self, confirmed: Collection[str], doubted: dict[str, str]) -> None:
+    def __init__(
+        self, confirmed: Collection[str], doubted: dict[str, str], *, quotes: bool
+    ) -> None:
         self._confirmed = {" ".join(word.casefold().split()) for word in confirmed}
         #: Gains each word that needs confirming or was confirmed, by its lower case.
         self._doubted = doubted
+        self._quotes = quotes
 
     def check(self, proposal: Proposal, listed: ListedCase, case: Case | None) -> None:
         """Refuse the case, or pass over a column that it can do without."""
@@ -67,15 +71,19 @@ class IdentityScreen:
         for column, text in [("case", ""), *_essential(proposal)]:
             found = in_reference if column == "case" else repeated(text)
             if words := self._unconfirmed(found, proposal):
-                faults.append(f"“{column}”: {identity.describe(words)}")
+                faults.append(f"“{column}”: {self._describe(words)}")
         for column, text in list(_optional(proposal)):
             if words := self._unconfirmed(repeated(text), proposal):
                 _pass_over(column, proposal)
-                note = f"“{column}” was not read: {identity.describe(words)}"
+                note = f"“{column}” was not read: {self._describe(words)}"
                 proposal.notes.append((proposal.files[0].row, note))
         if faults:
             remedy = "Remove it, or confirm that it means something else."
             raise Refusal(" ".join([*faults, remedy]))
+
+    def _describe(self, words: list[str]) -> str:
+        hinted = (word[0] + re.sub(r"\w", "*", word[1:]) for word in words)
+        return identity.describe(words if self._quotes else hinted)
 
     def _unconfirmed(self, words: list[str], proposal: Proposal) -> list[str]:
         self._doubted |= {word.casefold(): word for word in words}

@@ -20,6 +20,14 @@ def is_new_draft(case: Case) -> bool:
     return history[-1][0] == ACTION and all(state == State.DRAFT for _, state in history)
 
 
+def may_be_read_otherwise(case: Case) -> bool:
+    """Was the case stored before shutters and colours were read as they now are?
+
+    Its own files may then give other pixels, and look like more images. Imports had no batch then.
+    """
+    return not case.origins.exclude(batch=None).exists()
+
+
 def joining_of(
     case: Case, held: list[Image], new: list[Image], proposal: Proposal
 ) -> studies.Joining | None:

@@ -45,6 +45,8 @@ class Options:
     restore_erased: bool = False
     #: Words that the importer has confirmed are no patient's name or number.
     not_identity: tuple[str, ...] = ()
+    #: Spell out a word that may be one. A command does not, since its output may be logged.
+    quotes_identity: bool = False
 
     @property
     def curates(self) -> bool:
@@ -104,12 +106,12 @@ class Writer:
         record = ImportRecord.objects.filter(case=case).first() or ImportRecord(case=case)
         held = list(case.images.select_related("provenance", "series"))
         findings.link(proposal.images, proposal.findings, list(case.listed_findings.all()))
-        pairs, new = merging.match_images(held, proposal.images)
+        pairs, new = merging.match_images(held, proposal)
         if new and self._may_predate_redaction(case):
             new = []
             report.erased += 1
             proposal.notes.append((proposal.files[0].row, _BEFORE_REDACTION))
-        if len(new) == len(proposal.images) and not listed.study:
+        if new and not (pairs or listed.study):
             raise Refusal(
                 "The archive has a case with this reference but with other images. "
                 "Give this case another reference, or list one of that case's images too."
@@ -129,6 +131,8 @@ class Writer:
         # Images that complete a case need no second look, unless students would see them at once.
         is_vouched_for = options.apply_changes or (options.publish and not listed.study)
         may_add = is_vouched_for or case.state == State.DRAFT
+        if new and len(pairs) < len(held) and updates.may_be_read_otherwise(case):
+            may_add = options.apply_changes
         is_draft = listed.values.get("state") in _PUBLISHABLE and updates.is_new_draft(case)
         has_key = any(image.is_key for image in (*held, *new))
         update = _Update(

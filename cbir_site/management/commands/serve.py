@@ -60,7 +60,7 @@ class Command(LookalikeCommand):
         is_new = not (Case.objects.exists() or Erasure.objects.exists())
         loading = []
         if cases:
-            loading = ["import_cases", str(cases.resolve()), "--publish"]
+            loading = ["import_cases", str(cases.resolve()), "--publish", "--verbosity=0"]
         elif is_new and not options["no_demo"]:
             loading = ["demo"]
         loader = _start_command(*loading, "--background") if loading else None

@@ -66,6 +66,7 @@ class Command(LookalikeCommand):
             not_identity=tuple(given["not_a_name"]),
             describe=not (settings.REDIS_URL or given["background"] or given["dry_run"]),
         )
+        self._is_for_a_log = given["verbosity"] == 0
         mappings = Mappings()
         reading = Reading(dict(map(_mapping, given["column"])), given["folders"], mappings.recall)
         try:
@@ -109,14 +110,21 @@ class Command(LookalikeCommand):
                 indexing.finish(lambda done, total: bars.update(bar, completed=done, total=total))
                 bars.remove_task(bar)
         if details:
-            for skipped in report.skipped:
-                self._say(f"Skipped {skipped}")
-            for line in (*report.changes, *report.problems):
-                self._say(str(line))
+            self._list(report)
         if report.new_terms:
             self._say(f"New terms: {', '.join(report.sorted_terms)}.")
         self._say(report.summary(dry_run=options.dry_run))
         return report
+
+    def _list(self, report: Report) -> None:
+        lines = [*(f"Skipped {each}" for each in report.skipped), *report.changes, *report.problems]
+        shown = lines
+        if self._is_for_a_log:  # a file's name or a case's text may be a patient's
+            shown = [problem for problem in report.problems if problem.line]
+        for line in shown:
+            self._say(str(line))
+        if hidden := len(lines) - len(shown):
+            self._say(f"Notes on files and changes: {hidden:,}. import_cases --dry-run lists them.")
 
     def _advise(self, report: Report, options: Options) -> None:
         if report.masked:
@@ -125,7 +133,7 @@ class Command(LookalikeCommand):
         if report.erased:
             self._say("To bring back what was erased, run it again with --restore-erased.")
         if report.doubted.keys() - {word.casefold() for word in options.not_identity}:
-            self._say("If a quoted word is not the patient's, confirm it with --not-a-name WORD.")
+            self._say("If a starred word is not the patient's, give it in full: --not-a-name WORD.")
         if report.drafts and not options.dry_run:
             self._say("Drafts are not searched. Review them, or run it again with --publish.")
 

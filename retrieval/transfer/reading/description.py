@@ -1,6 +1,7 @@
 """The file that marks a folder as an export, and carries its version and vocabulary."""
 
 import json
+import re
 from typing import Any
 
 from retrieval.engine.errors import Refusal
@@ -10,6 +11,15 @@ FORMAT = "lookalike-export"
 VERSION = 2
 
 _DAMAGED = f"{NAME} is damaged. Export the archive again."
+
+
+def image_name(case: int, image: int, extension: str) -> str:
+    return f"images/{case:05}/{image:04}.{extension}"
+
+
+def is_image_name(name: str) -> bool:
+    """Tells an export's own images from files that someone has added to it."""
+    return bool(re.fullmatch(r"images/\d{5,}/\d{4,}\.(png|tif)", name))
 
 
 def write_description(vocabulary: dict[str, list[dict[str, Any]]]) -> str:

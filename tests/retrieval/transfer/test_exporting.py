@@ -55,7 +55,7 @@ def exported(db, tmp_path):
     ]
     names = ["Effusion|Mass", "Lump", "abscess"]
     primary, *others = (vocabulary.term(Diagnosis, name) for name in names)
-    described = Case(diagnosis=primary, tags=["exam", "a|b"], difficulty="hard")
+    described = Case(diagnosis=primary, tags=["exam", "a|b"], difficulty="hard", modality="PET/CT")
     cases.create(described, staged, by=None, lists=cases.Lists(others[:1], others, found))
     term = Diagnosis.objects.get(name="meningioma")
     term.synonyms, term.radlex = ["dural tumour"], "RID1"

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from retrieval.archive import identity, images
+from retrieval.archive import erasure, identity, images
 from retrieval.engine import imaging
 from retrieval.models import Case, Image, State
 from retrieval.transfer.reading.description import write_description
@@ -66,8 +66,8 @@ def test_a_screen_is_masked_even_when_text_is_kept_and_is_never_the_key_image(tm
 def test_text_that_repeats_the_patient_cell_is_not_stored(tmp_path, patient, column, text, word):
     collection(tmp_path, csv_text([["file", "patient", column], ["a.png", patient, text]]))
     said, error = run_command("import_cases", tmp_path, "--publish", "--background")
-    assert f"“{column}”: “{word}” may be" in said and "--not-a-name" in said and error
-    assert not Case.objects.exists() and word.lower() not in dump().lower()
+    assert f"“{column}”: “{word[0]}*" in said and "--not-a-name" in said and error
+    assert not Case.objects.exists() and word.lower() not in (dump() + said).lower()
 
 
 def test_a_code_may_share_words_with_its_reference_and_its_text(tmp_path):
@@ -121,3 +121,46 @@ def test_the_names_of_files_reach_no_row_or_log(tmp_path, caplog):
     report = run_import(write(tmp_path, files))
     assert (report.added, len(report.problems), len(report.skipped)) == (1, 1, 1)
     assert "quimby" not in (dump() + caplog.text).lower()
+
+
+def test_a_file_is_known_by_its_masked_copy_from_another_site(tmp_path, settings):
+    run_import(write(tmp_path / "in", NAMED))
+    run_command("export_cases", tmp_path / "out.zip")
+    Case.objects.all().delete()
+    settings.PATIENT_KEY = "another site's key"
+    run_import(tmp_path / "out.zip")
+    assert (run_import(tmp_path / "in").unchanged, Case.objects.count()) == (1, 1)
+
+
+def test_a_file_that_is_added_to_an_export_is_masked_and_keeps_its_window(tmp_path):
+    files = {
+        "lookalike.json": write_description({"types": [], "diagnoses": []}),
+        "cases.csv": "file,case\nimages/00001/0001.png,exported\nnew.dcm,added",
+        "images/00001/0001.png": NAMED["a.png"],
+        "new.dcm": dicom(PIXELS, WindowCenter=120, WindowWidth=240),
+    }
+    run_import(write(tmp_path, files))
+    exported, added = Image.objects.order_by("pk")
+    assert images.picture_of(exported)[INK].any() and not images.picture_of(added)[INK].any()
+    assert added.display["window"] == [120, 240]
+
+
+def test_a_ct_that_was_stored_without_a_window_is_known_and_stays_erased(tmp_path):
+    pixels = PIXELS.astype(np.int16)
+    pixels[:40] = -3000
+    write(tmp_path, {"a.dcm": (file := dicom(pixels, RescaleIntercept=-24, RescaleSlope=1))})
+    assert imaging.decode_key(file)[0].display.window
+    plain = [["file", "case", "display"], ["a.dcm", "x", '{"intercept": -24.0}']]
+    run_import(write(tmp_path, {"cases.csv": csv_text(plain)}), keep_text=True)
+    report = run_import(write(tmp_path, {"cases.csv": "file,case\na.dcm,x"}))
+    assert (report.unchanged, report.problems) == (1, [])
+    erasure.erase(Case.objects.all(), by=None)
+    assert run_import(tmp_path).erased == 1
+
+
+def test_for_a_log_the_command_names_no_file_and_quotes_no_text(tmp_path):
+    run_import(collection(tmp_path, "file,case,history\na.png,x,Quimby fell"))
+    manifest = "file,case,history\na.png,x,A fall\nlost.png,y,"
+    write(tmp_path, {"cases.csv": manifest, "Quimby.png": picture(9)})
+    said, _ = run_command("import_cases", tmp_path, "--background", "--verbosity=0")
+    assert "line 3" in said and "--dry-run lists them" in said and "Quimby" not in said

@@ -148,7 +148,7 @@ def test_the_rest_of_a_series_joins_its_stack_in_order(tmp_path):
 def test_text_that_repeats_the_header_is_caught(tmp_path, own_files, column):
     write(tmp_path, {"x.dcm": dicom(**WHO), "cases.csv": f"file,{column}\nx.dcm,Mr Quixote fell"})
     said, error = run_command("import_cases", tmp_path)
-    assert error and f"line 2: “{column}”: “Mr Quixote” may be the patient" in said
+    assert error and f"line 2: “{column}”: “M* *******” may be the patient" in said
     assert not (Case.objects.exists() or stored_files(own_files))
 
 
@@ -159,7 +159,7 @@ def test_the_header_is_remembered_after_it_is_gone(tmp_path):
     (row,) = csv.DictReader((tmp_path / "out/cases.csv").read_text("utf-8-sig").splitlines())
     manifest = csv_text([row, (row | {"history": "Quixote fell"}).values()])
     report = run_import(write(tmp_path / "out", {"cases.csv": manifest}), apply_changes=True)
-    assert "“Quixote” may be the patient" in report.problems[0].cause
+    assert "“Q******” may be the patient" in report.problems[0].cause
 
 
 def test_a_multi_frame_file_in_a_manifest_is_a_stack(tmp_path):

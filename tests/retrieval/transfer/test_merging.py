@@ -1,13 +1,15 @@
 import json
 
+import numpy as np
 import pytest
 
-from retrieval.archive import cases, images
+from retrieval.archive import cases, images, joining, series
 from retrieval.engine import regions
 from retrieval.intake import redaction
-from retrieval.models import Case, State
+from retrieval.models import Case, Image, State
 from retrieval.models.imports import ImportRecord
-from tests.support.collections import collection, csv_text, run_command, run_import
+from tests.support.collections import collection, csv_text, run_command, run_import, write
+from tests.support.dicom import RAMP, dicom
 
 HEADER = "file,case,diagnosis,history,tumour,pathology,caption\n"
 FIRST = HEADER + "a.png,one,glioma,Headache,yes,,Axial\n"
@@ -143,3 +145,47 @@ def test_a_term_never_fills_in_the_nature(db, tmp_path):
     run_import(collection(tmp_path, "file,diagnosis\na.png,Glioblastoma"))
     case = Case.objects.get()
     assert case.diagnosis.nature and (case.tumour, case.pathology) == (None, "")
+
+
+def with_blank_ends(seed):
+    scan = np.random.default_rng(seed).integers(0, 256, (32, 32), np.uint8)
+    return dicom(np.stack([scan * 0, scan, scan * 0]))
+
+
+def test_a_removed_series_does_not_come_back_as_its_blank_slices(db, tmp_path):
+    files = {f"{n}.dcm": with_blank_ends(n) for n in (1, 2)}
+    run_import(collection(tmp_path, "file,case,series_name\n1.dcm,x,T1\n2.dcm,x,T2", **files))
+    case = Case.objects.get()
+    series.remove(case, case.series.first().images.all(), by=None)
+    report = run_import(tmp_path, apply_changes=True)
+    assert (report.unchanged, report.changes) == (1, [])
+    assert [(each.name, each.images.count()) for each in case.series.all()] == [("T2", 3)]
+
+
+def test_blank_slices_do_not_make_one_case_of_two_with_the_same_reference(db, tmp_path):
+    for n in (1, 2):
+        report = run_import(
+            collection(tmp_path, "file,case\na.dcm,1", **{"a.dcm": with_blank_ends(n)})
+        )
+    assert "other images" in report.problems[0].cause and Image.objects.count() == 3
+
+
+@pytest.mark.parametrize("edit", ["joined", "renamed"])
+def test_a_case_that_lives_on_under_another_reference_is_not_added_again(tmp_path, curator, edit):
+    run_import(collection(tmp_path, "file,case\na.png,1\nb.png,2"))
+    first, second = Case.objects.order_by("pk")
+    if edit == "joined":
+        joining.join(first, second, by=curator, same_patient=True)
+    else:
+        with cases.editing(second, by=curator):
+            second.reference = "hip"
+    assert (run_import(tmp_path).unchanged, Image.objects.count()) == (2, 2)
+
+
+def test_a_study_from_before_shutters_were_read_is_not_doubled_unasked(db, tmp_path):
+    run_import(write(tmp_path, {"a.dcm": dicom(StudyInstanceUID="1.2")}))
+    case = Case.objects.get()
+    case.origins.update(batch=None)
+    case.images.get().provenance.delete()
+    write(tmp_path, {"a.dcm": dicom(RAMP.clip(0), StudyInstanceUID="1.2")})
+    assert (run_import(tmp_path, publish=True).unconfirmed, Image.objects.count()) == (1, 1)

@@ -1,5 +1,6 @@
 """Redacted and erased pixels stay away, by every way in, until someone asks for them."""
 
+import io
 import json
 import os
 from pathlib import Path
@@ -13,9 +14,10 @@ from retrieval.archive import cases, erasure, removals
 from retrieval.archive import images as store
 from retrieval.engine import imaging, regions
 from retrieval.engine.errors import Refusal
-from retrieval.intake import private, redaction
+from retrieval.intake import private, redaction, unmasking
 from retrieval.models import Case, Diagnosis, Image, State
 from retrieval.models.uploads import Provenance, RedactionRequest, Removal
+from tests.retrieval.engine.imaging.test_nifti import nifti
 from tests.retrieval.upload.test_planted_name import dump
 from tests.retrieval.upload.test_redaction import BRIGHT, CORNER, is_redacted
 from tests.support.archive import make_case
@@ -172,3 +174,45 @@ def test_files_and_their_folders_are_flushed_before_their_row_is_written(
     image = Image.objects.get()
     for path in (image.pixels_path, image.thumbnail_path, *Path(image.pixels_path).parents):
         assert image.file_id not in flushed[(own_files / path).stat().st_ino]
+
+
+@pytest.mark.parametrize("way", ["put back", "sent again"])
+def test_an_export_from_before_a_box_came_back_is_still_known(staff, teacher, export, way):
+    file = dicom(with_text()[0], StudyInstanceUID="1.2.3")
+    upload(staff, file, *series(1))
+    earlier = export()
+    if way == "put back":
+        image = Image.objects.exclude(provenance__masked=[]).get()
+        unmasking.put_back({image: image.provenance.masked}, [io.BytesIO(file)], by=teacher)
+    else:
+        upload(staff, file, keep_text="on")
+    assert Case.objects.get().version == 2
+    assert (run_import(earlier, apply_changes=True).unchanged, Image.objects.count()) == (1, 2)
+    erasure.erase(Case.objects.all(), by=None)
+    assert (run_import(earlier).erased, Image.objects.count()) == (2, 0)
+
+
+def test_redacting_a_stack_leaves_other_cases_blank_slices_alone(staff, teacher):
+    blank = np.zeros_like(BRIGHT)
+    upload(staff, dicom(np.stack([BRIGHT[::-1], blank])))
+    Case.objects.update(state=State.PUBLISHED)
+    upload(staff, dicom(np.stack([BRIGHT, blank])))
+    own = Case.objects.get(state=State.DRAFT).images.first()
+    assert redaction.redact({own: CORNER}, by=teacher, whole_stack=True) == (1, 0)
+
+
+def test_a_volume_that_is_brought_back_does_not_double_the_others_of_its_file(staff):
+    file = nifti(np.random.default_rng(0).integers(0, 999, (32, 32, 3, 2), np.int16))
+    upload(staff, file)
+    with cases.editing(Case.objects.get(), by=None) as case:
+        erasure.remove_images(case.series.last().images.all())
+    upload(staff, file, restore_erased="on", case=case.token)
+    assert [each.images.count() for each in case.series.all()] == [3, 3]
+
+
+def test_an_erased_volume_leaves_no_draft_of_its_blank_slices(staff):
+    file = dicom(np.stack([BRIGHT, np.zeros_like(BRIGHT)]))
+    upload(staff, file)
+    erasure.erase(Case.objects.all(), by=None)
+    upload(staff, file)
+    assert not Image.objects.exists()
