@@ -110,7 +110,11 @@ def undo(vocabulary: Vocabulary, change_id: int, *, by: User) -> None:
             for key, (rows, field) in _uses(survivor).items():
                 moved = set(change.moved.get(key, ())) & set(rows.values_list("pk", flat=True))
                 _repoint(rows, sorted(moved), field, term, by, "merge undone")
-            _store(term)  # its other wordings are back, with the survivor's meaning
+        for term in restored:  # again, now that its children and other wordings are back
+            term.refresh_from_db()
+            if isinstance(term, Diagnosis) and term in lineage(term.parent):
+                term.parent = None  # a spreadsheet has since put its former parent under it
+            _store(term)
         change.undone = True
         change.save()
         TermChange.objects.create(
@@ -159,9 +163,7 @@ def _save(term: AnyTerm) -> None:
     if isinstance(term, Diagnosis):
         if term in lineage(term.parent):
             raise Refusal("A term cannot be its own parent, or that of its parent.")
-        if term.same_as and term.same_as.concept == term.pk:
-            term.same_as = None
-        elif term.same_as and not term.same_as.rewordings.filter(pk=term.pk).exists():
+        if term.same_as and not term.same_as.rewordings.filter(pk=term.pk).exists():
             inherit(term, term.same_as)
     term.source = Source.CURATOR
     _store(term)
@@ -169,12 +171,17 @@ def _save(term: AnyTerm) -> None:
 
 def _store(term: AnyTerm) -> None:
     """Save a term. Its other wordings go on meaning the same, and move with it."""
-    former = Diagnosis.objects.filter(pk=term.pk).first() if isinstance(term, Diagnosis) else None
+    if not isinstance(term, Diagnosis):
+        term.save()
+        return
+    former = Diagnosis.objects.filter(pk=term.pk).first() or term
+    if same := Diagnosis.objects.filter(pk=term.same_as_id or 0).first():
+        term.same_as_id = None if same.concept == term.pk else same.concept
     term.save()
-    if isinstance(term, Diagnosis):
-        beside = term.rewordings.filter(parent=former.parent_id if former else term.parent_id)
+    if former.parent_id != term.parent_id:
+        beside = term.rewordings.filter(parent=former.parent_id)
         beside.exclude(pk__in=[each.pk for each in lineage(term)]).update(parent=term.parent_id)
-        term.rewordings.update(same_as=term.concept, **meaning_of(term))
+    term.rewordings.update(same_as=term.concept, **meaning_of(term))
 
 
 def _distinct(names: Iterable[str], besides: str) -> list[str]:

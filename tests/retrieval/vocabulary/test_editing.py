@@ -11,6 +11,7 @@ from retrieval.models import Diagnosis, ImageType
 from retrieval.search import service
 from retrieval.search.strainers import Strainers
 from retrieval.vocabulary import editing as terms
+from retrieval.vocabulary import spreadsheet
 from tests.support.archive import make_case
 
 
@@ -217,3 +218,21 @@ def test_undoing_a_merge_gives_other_wordings_their_meaning_back(curator):
     undo(curator)
     plural.refresh_from_db()
     assert (plural.same_as.name, plural.nature) == ("glioblastoma", "malignant tumour")
+
+
+@pytest.mark.parametrize("link", ["parent", "same_as"])
+def test_an_undo_after_a_spreadsheet_makes_no_circle(curator, link):
+    above = term(Diagnosis, "above")
+    below = Diagnosis.objects.create(name="below", **{link: above})
+    setattr(below, link, None)
+    terms.save(below, by=curator)
+    spreadsheet.load(Diagnosis, f"name,{link}\nabove,below\n".encode(), by=curator)
+    undo(curator)
+    assert dict(Diagnosis.objects.values_list("name", link)) == {"above": below.pk, "below": None}
+
+
+def test_a_term_is_not_the_same_as_itself_or_its_own_wording(client):
+    own = term(Diagnosis, "glioma")
+    for name in ("glioma", term(Diagnosis, "gliomas").name):
+        form_for(client, own)(same_as=name)
+        assert list(Diagnosis.objects.values_list("same_as", flat=True)) == [None, own.pk]
