@@ -83,7 +83,9 @@ def _words(field: str, value: Any) -> str:
         case "annotations", _:
             marks = [mark for drawn in value.values() for mark in drawn]
             kinds = sorted(Counter(mark["kind"] for mark in marks).items())
-            lines = [f"{n} {kind}{pluralize(n, 'es' if kind == 'box' else 's')}" for kind, n in kinds]
+            lines = [
+                f"{n} {kind}{pluralize(n, 'es' if kind == 'box' else 's')}" for kind, n in kinds
+            ]
             return "\n".join(lines + [f"“{mark['text']}”" for mark in marks if "text" in mark])
         case "captions", _:
             return "\n".join(sorted(value.values()))

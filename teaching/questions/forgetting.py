@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import filterfalse
 from typing import Any
 
 from django.db.models import QuerySet
@@ -13,6 +14,7 @@ from teaching.models.attempts import ERASED, Attempt, Question
 from teaching.models.classes import Classroom
 from teaching.models.practice import Review
 from teaching.models.progress import Facet, Tally
+from teaching.models.submissions import Reading, Submission
 from teaching.progress import tallies
 
 IsErased = Callable[[str], bool]
@@ -30,6 +32,7 @@ def forget(names: Iterable[str]) -> None:
 
     _from_tallies(is_erased)
     _from_questions(is_erased)
+    _from_submissions(is_erased)
     for column in ("diagnosis", "truth", "answer"):
         for attempts in _holding(Attempt.objects.all(), column, is_erased):
             attempts.update(**{column: ERASED})
@@ -71,11 +74,25 @@ def _strike(question: Question, is_erased: IsErased) -> None:
         if name == question.diagnosis or not is_erased(name)
     }
     question.options = sorted(question.outcomes, key=fold)
-    question.further_diagnoses = [
-        name for name in question.further_diagnoses if not is_erased(name)
-    ]
+    question.further_diagnoses = list(filterfalse(is_erased, question.further_diagnoses))
     if is_erased(question.diagnosis):
         question.diagnosis = ERASED
+
+
+def _from_submissions(is_erased: IsErased) -> None:
+    """One that was copied into a case keeps its words while that case stands: they came first."""
+    readings = Reading.objects.filter(submission__draft=None)
+    rows = readings.values_list("submission", "diagnosis", "further_diagnoses")
+    ids = {pk for pk, main, further in rows.iterator() if any(map(is_erased, [main, *further]))}
+    for batch in batches(ids):
+        for reading in readings.filter(submission__in=batch):
+            reading.diagnosis = ERASED if is_erased(reading.diagnosis) else reading.diagnosis
+            reading.further_diagnoses = list(filterfalse(is_erased, reading.further_diagnoses))
+            reading.save(update_fields=["diagnosis", "further_diagnoses"])
+        for submission in Submission.objects.filter(pk__in=batch):
+            for line in submission.marks:
+                line |= {part: ERASED for part in ("answer", "truth") if is_erased(line[part])}
+            submission.save(update_fields=["marks"])
 
 
 def _from_tallies(is_erased: IsErased) -> None:

@@ -27,7 +27,9 @@ def edit(request: Request, token: UUID) -> HttpResponse:
         if not Case.objects.editable_by(request.user).filter(pk=case.pk).exists():
             messages.info(request, "Only a curator can change this case.")
             return redirect(case)
-        return _editor(request, case, CaseForm(case=case, initial={"image": request.GET.get("image")}))
+        return _editor(
+            request, case, CaseForm(case=case, initial={"image": request.GET.get("image")})
+        )
 
     # If a curator has published it meanwhile, saving refuses, and the author keeps what they typed.
     if not request.user.is_curator:
@@ -64,7 +66,9 @@ def _save(request: Request, case: Case, form: CaseForm) -> HttpResponse:
         messages.success(request, f"The case is {done}.")
     if action:
         try:
-            messages.success(request, actions.perform(action, case, chosen["image"], by=request.user))
+            messages.success(
+                request, actions.perform(action, case, chosen["image"], by=request.user)
+            )
         except Refusal as refusal:
             messages.error(request, str(refusal))
     if then and url_has_allowed_host_and_scheme(then, allowed_hosts=None) and then.startswith("/"):
@@ -73,7 +77,9 @@ def _save(request: Request, case: Case, form: CaseForm) -> HttpResponse:
 
 
 def _reopen(case: Case, image: UUID | None) -> HttpResponse:
-    return redirect(reverse("curation:edit", args=[case.token], query={"image": image} if image else None))
+    return redirect(
+        reverse("curation:edit", args=[case.token], query={"image": image} if image else None)
+    )
 
 
 def _conflict(request: Request, case: Case, form: CaseForm) -> HttpResponse:
@@ -97,7 +103,9 @@ def _editor(request: Request, case: Case, form: CaseForm, **extra: Any) -> HttpR
         "case": case,
         "form": form,
         "images": images,
-        "start": next((each for each in images if str(each.token) == str(form["image"].value())), None),
+        "start": next(
+            (each for each in images if str(each.token) == str(form["image"].value())), None
+        ),
         "stacks": _stacks(case, images),
         "masked": case.state != State.PUBLISHED and case.origins.filter(masked__gt=0).exists(),
         "moves": [(move, move.needs_reason(case, user)) for move in moves],

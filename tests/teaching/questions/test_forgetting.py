@@ -8,9 +8,10 @@ from retrieval.curation import descriptions, striking
 from teaching.practice import scheduling
 from teaching.progress import tallies
 from teaching.questions import marking
+from teaching.submissions import services
 from tests.support.archive import make_case
 from tests.support.classes import make_class
-from tests.support.study import ONLY_DIAGNOSIS, answer, make_family, question_for
+from tests.support.study import ONLY_DIAGNOSIS, answer, make_family, question_for, upload
 
 NAME = "Zoë Quillfeather"
 
@@ -58,3 +59,21 @@ def test_a_correction_leaves_answers_as_they_were_until_the_name_is_struck(stude
 
     striking.strike(case, [NAME], by=curator)
     assert "quillfeather" not in all_rows()
+
+
+def test_a_submission_keeps_its_diagnosis_until_the_case_made_of_it_is_erased(student, teacher):
+    said = {"diagnosis": NAME}
+    submission = services.commit(
+        upload(student), student=student, answer=said, mark=[], no_lesion=False
+    )
+    services.set_truth(submission, teacher=teacher, answer=said | {"further_diagnoses": [NAME]})
+    draft = services.make_draft(submission, teacher=teacher)
+
+    descriptions.save(draft, {"diagnosis": "gout"}, by=teacher, version=draft.version)
+    assert submission.truth.diagnosis == NAME
+
+    descriptions.save(draft, said, by=teacher, version=draft.version)
+    erasure.erase([draft], by=None)
+    submission.refresh_from_db()
+    assert "quillfeather" not in all_rows()
+    assert (submission.score, marking.total(marking.lines(submission))[1]) == (1, 1)

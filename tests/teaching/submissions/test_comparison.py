@@ -11,10 +11,12 @@ def image(client, archive, student):
 
 def test_the_best_match_has_its_notes_and_its_closest_mimic(client, image, archive):
     correct(archive[2], discussion="Look for the tail.", certainty="proven")
+    correct(archive[2], credit="[An atlas](https://example.org/)")
     page = client.get(address("compare", image))
     assert page.context["hit"].case == archive[2]
     for note in ("Look for the tail.", "Certainty: proven", archive[2].findings):
         assert note in page.text
+    assert ">An atlas</a>" in page.text
 
     closest = client.get(address("detail", image)).context["closest"]
     others = [
@@ -47,8 +49,8 @@ def test_any_search_can_be_stepped_through(client, image):
 def test_drafts_private_images_and_withheld_cases_cannot_be_compared(
     client, image, archive, teacher, withheld
 ):
-    barred = [make_case(state="draft").images.get(), upload(teacher), archive[2].images.get()]
-    withheld.append(archive[2].pk)
+    barred = [make_case(state="draft").images.get(), upload(teacher), archive[3].images.get()]
+    withheld.append(archive[3].pk)
     for token in [*(each.token for each in barred), "nonsense"]:
         assert client.get(address("compare", image), {"with": token}).status_code == 404
     for each in barred:
