@@ -6,7 +6,7 @@ Patients and typefaces are both split, so that the finder is never scored on wha
 import csv
 import string
 import zlib
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import cast
 
@@ -24,16 +24,46 @@ TRAINING_FONTS = (
 )
 HELD_OUT_FONTS = ("STIXGeneral", "STIXGeneralBol", "cmss10", "cmtt10")
 _SYLLABLES = [c + v for c in "bcdfghjklmnprstvwz" for v in ("a", "e", "i", "o", "u", "ill", "an")]
+_ENDINGS = ["", "", "", *"cegklmnorstuxy"]
+_VIEWS = ["AP", "PA", "AP", "PA", "LAT", "OBL", "SUPINE", "ERECT", "PORTABLE", "AP ERECT"]
 
 
-def images(cases: Path, *, held_out: bool) -> list[Path]:
-    """Return the images of a third of the patients, or of the other two thirds."""
-    with (cases / "cases.csv").open(encoding="utf-8") as file:
+def rows(folder: Path) -> list[dict[str, str]]:
+    """Return a collection's manifest, with whole paths."""
+    with (folder / "cases.csv").open(encoding="utf-8", newline="") as file:
         return [
-            cases / row["file"]
+            row | {name: str(folder / row[name]) for name in ("file", "mask") if row.get(name)}
             for row in csv.DictReader(file)
-            if (zlib.crc32((row["patient"] or row["case"]).encode()) % 3 == 0) == held_out
         ]
+
+
+def is_held_out(row: dict[str, str]) -> bool:
+    """A third of the patients are."""
+    return zlib.crc32((row["patient"] or row["case"]).encode()) % 3 == 0
+
+
+def short_name(random: np.random.Generator) -> str:
+    """Return a surname or a number that is no longer than a marker."""
+    if random.random() < 0.25:
+        return str(random.integers(100, 100_000))
+    name = "".join(random.choice(_SYLLABLES, random.integers(1, 3))) + random.choice(_ENDINGS)
+    return name.upper() if random.random() < 0.7 else name.title()
+
+
+def marker(random: np.random.Generator) -> str:
+    """Return a side or view marker."""
+    side, gap = random.choice(["R", "L"]), random.choice(["", "", " ", "-"])
+    match random.integers(6):
+        case 0:
+            return str(side)
+        case 1 | 2:
+            return f"{side}{gap}{random.choice(['CC', 'MLO', 'CC', 'MLO', 'ML', 'LM', 'XCCL'])}"
+        case 3:
+            return str(random.choice(_VIEWS))
+        case 4:
+            return f"{side} {random.choice(_VIEWS)}"
+        case _:
+            return str(random.choice(["RT", "LT", "Rt", "Lt", "RIGHT", "LEFT", "Right", "Left"]))
 
 
 def phrase(random: np.random.Generator) -> str:
@@ -66,13 +96,13 @@ def phrase(random: np.random.Generator) -> str:
             return some(string.ascii_uppercase + string.digits, 3, 9)
 
 
-@cache
+@lru_cache(maxsize=2048)
 def _font(name: str, size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     if name == "pillow":
         return ImageFont.load_default(size)
     if name == "bitmap":
         return ImageFont.load_default_imagefont()
-    return ImageFont.truetype(_FONT_FOLDER / f"{name}.ttf", size)
+    return ImageFont.truetype(name if Path(name).suffix else _FONT_FOLDER / f"{name}.ttf", size)
 
 
 def ink(text: str, font: str, size: int, *, smooth: bool = True) -> Floats:

@@ -36,4 +36,4 @@ def is_page_of_text(image: Pixels) -> bool:
     solid = cv2.erode(marks, np.ones((_THICKEST_STROKE,) * 2, np.uint8))
     # A heading's bar is solid too, but has no shading.
     shaded = cv2.morphologyEx(shades, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
-    return bool(marks.any() and np.count_nonzero(solid & shaded) < 0.005 * shades.size)
+    return bool(marks.any() and np.count_nonzero(solid[shaded]) < 0.005 * shades.size)

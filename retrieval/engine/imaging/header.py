@@ -90,7 +90,7 @@ class Header:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        restored = {
+        restored: dict[str, Any] = {
             "identity": frozenset(stored.get("identity", ())),
             "slices": tuple(Slice(**_tuples(each)) for each in stored.get("slices", ())),
         }

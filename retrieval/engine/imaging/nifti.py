@@ -37,6 +37,12 @@ _SCREEN_AXES = np.array([[(0, 1, 0), (0, 0, -1)], [(1, 0, 0), (0, 0, -1)], [(1, 
 class Nifti:
     """Frames are the planes of the first two axes, in the file's order, volume after volume."""
 
+    _width: int
+    _height: int
+    _depth: int
+    _volumes: int
+    _cosines: Samples
+
     def __init__(self, file: IO[bytes], as_mask: bool) -> None:
         self._file = file
         with _refusing():
@@ -82,7 +88,8 @@ class Nifti:
         return frame
 
     def _read_layout(self, stated: Any) -> None:
-        self._width, self._height, self._depth, *more = (*stated.get_data_shape(), 1, 1)
+        shape: list[int] = [*stated.get_data_shape(), 1, 1]
+        self._width, self._height, self._depth, *more = shape
         self._volumes = math.prod(more) if min(more, default=1) > 0 else 0
         self._dtype, self._offset = stated.get_data_dtype(), stated.get_data_offset()
         frames = max(self._depth, 0) * self._volumes

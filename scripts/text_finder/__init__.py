@@ -1,0 +1,1 @@
+"""Train the two networks that find burned-in text, on planted text. Needs PyTorch."""
