@@ -5,6 +5,7 @@ import hashlib
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 from unittest import mock
 
@@ -57,9 +58,7 @@ class Manifest(Source):
     def __init__(self, folder: Path, rows: list[dict[str, str]] | None = None) -> None:
         with (folder / "cases.csv").open(encoding="utf-8") as manifest:
             self.folder, self.rows = folder, rows or list(csv.DictReader(manifest))
-        labels = [
-            Labelled(*(row[field] for field in ("case", "patient", *LABELS))) for row in self.rows
-        ]
+        labels = [Labelled(*itemgetter("case", "patient", *LABELS)(row)) for row in self.rows]
         super().__init__(Collection(labels))
         #: The brain and breast patients that took no part in any choice of method or setting.
         self.reserved = np.array([int(row["patient"].split("-")[1]) % 4 == 0 for row in self.rows])
@@ -202,8 +201,9 @@ class Trial:
     def within(self, archived: Mask, labelled: Mask | None = None) -> Callable[[int], Judgement]:
         """Judge by heads fitted to a part of the archive. The finders stay as they were."""
         labels = LabelTable(self.labels)
-        for label in ("pathology", DIAGNOSIS) if labelled is not None else ():
-            labels[label] = np.where(labelled, labels[label], UNKNOWN)
+        if labelled is not None:
+            for label in ("pathology", DIAGNOSIS):
+                labels[label] = np.where(labelled, labels[label], UNKNOWN)
         examples = replace(self.method.examples, labels=labels)
         fitted = {
             fold: self.method.fitted(fold, examples, archived) for fold in self.method.vectors

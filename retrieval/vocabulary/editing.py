@@ -147,7 +147,7 @@ def _logged(term: AnyTerm, by: User, *others: AnyTerm) -> Iterator[TermChange]:
         stored = [vocabulary.objects.filter(pk=one.pk).values().first() for one in (term, *others)]
         if term.pk and not all(stored):
             raise Refusal("Someone else has merged or removed this term.")
-        before = [fields for fields in stored if fields]
+        before = [dict(fields) for fields in stored if fields]
         for fields in before:
             del fields["wordings"]  # it is derived, and would keep a name that is later erased
         change = TermChange(vocabulary=vocabulary.__name__, author=by, terms=before)

@@ -23,7 +23,7 @@ STRUCK = "changed a name that has since been erased"
 def forget_unused(term_ids: Iterable[int | None]) -> None:
     """Erase those of the diagnoses that only came with a case, if no case names them any more."""
     names = []
-    for ids in batches(set(term_ids)):
+    for ids in batches({pk for pk in term_ids if pk}):
         brought = Diagnosis.objects.filter(pk__in=ids, source=Source.CASE, children=None)
         unused = brought.filter(cases=None, mentions=None)
         names += [name for term in unused.select_related("same_as") for name in _own_names(term)]

@@ -67,7 +67,7 @@ class Knowledge:
             for topic, head in self.heads.items()
             for part, value in vars(head).items()
         }
-        tables = {"thresholds": self.novelty_thresholds, "folds": self.folds}
+        tables: dict[str, Any] = {"thresholds": self.novelty_thresholds, "folds": self.folds}
         return packed(arrays | {name: list(table.items()) for name, table in tables.items()})
 
     @classmethod

@@ -10,7 +10,7 @@ from retrieval.demo.phantoms import draw
 from retrieval.engine.imaging import Frame, likeness
 from retrieval.index.probe import Probe
 from retrieval.models import Image
-from retrieval.search import service
+from retrieval.search import copies, service
 from retrieval.search.copies import Withheld
 from retrieval.search.strainers import Strainers
 from tests.support.archive import index_all, make_case
@@ -86,3 +86,20 @@ def test_an_open_archive_image_is_not_given_away_as_the_questions_twin(student, 
     index_all()
     hits = service.search(Probe.of_image(twin.images.get()), user=student).hits
     assert [hit.case for hit in hits] == [other]
+
+
+def test_only_a_students_own_image_is_compared_and_only_once(
+    student, teacher, withheld, monkeypatch
+):
+    withheld.append(make_case(pixels=SCAN).pk)
+    opened = make_case()
+    index_all()
+    compared = []
+    monkeypatch.setattr(copies, "_shows_any", lambda probe, _: compared.append(probe.image))
+    own = committed(OTHER[3:], student)
+    service.search(Probe.of_image(opened.images.get()), user=student)
+    service.search(Probe.of_image(own), user=teacher)
+    assert compared == []
+    for search in (service.read, service.search, service.closest):
+        search(Probe.of_image(own), user=student)
+    assert compared == [own]
