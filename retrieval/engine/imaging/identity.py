@@ -72,7 +72,7 @@ def is_full_name(identifier: str) -> bool:
 
 def _name_in(identifier: str) -> str:
     """The letters of a code such as "brain-003" are no name, unlike those of "Doe_Jane_003"."""
-    words = []
+    words: list[str] = []
     for word in re.split(r"[\s,^]+", identifier):
         titled = [run for run in _RUN.findall(word) if run.istitle() and run[1:]]
         words += [word] if not _has_digit(word) else titled if len(titled) > 1 else []
