@@ -62,7 +62,7 @@ def test_no_wrong_option_could_be_true_as_well():
     for _ in range(5):
         options = set(building.build(case).options)
         assert {"Ruptured appendicitis", "diverticulitis", "cholecystitis"} < options
-        assert options & {"gallstones", "choledocholithiasis"}
+        assert options & {"gallstones", "choledocholithiasis", "diverticulosis"}
 
 
 def test_a_kind_of_the_truth_is_neither_a_mimic_nor_an_option():

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from retrieval.archive import erasure
 from retrieval.engine.errors import Refusal
+from teaching.models.attempts import ERASED
 from teaching.questions import answers, reveal
 from teaching.questions.forms import AnswerForm
 from tests.support.archive import index_all, make_case
@@ -103,7 +106,8 @@ def test_erasure_keeps_the_mark_and_forgets_the_patient(question, student):
 
     attempt = student.attempts.get()
     shown = reveal.of(attempt.question, attempt, user=student)
-    assert (attempt.score, shown.lines, shown.images) == (2 / 3, before, [])
+    nameless = replace(before[1], answer=ERASED, truth=ERASED)  # no other case has the term
+    assert (attempt.score, shown.lines, shown.images) == (2 / 3, [before[0], nameless], [])
     assert attempt.question.history == attempt.question.patient == ""
     assert not any(attempt.question.outlines.values())
 
