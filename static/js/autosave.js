@@ -9,6 +9,7 @@ const status = form.querySelector("[data-saved]");
 const contents = () => new URLSearchParams(new FormData(form)).toString();
 let saved = contents();
 let saving = Promise.resolve(true);
+let unfinished = 0;
 let timer;
 
 async function send() {
@@ -28,7 +29,8 @@ async function send() {
 // One at a time, so that an earlier answer cannot arrive after a later one.
 function save() {
   clearTimeout(timer);
-  return (saving = saving.then(send));
+  unfinished++;
+  return (saving = saving.then(send).finally(() => unfinished--));
 }
 
 form.addEventListener("change", save);
@@ -36,9 +38,13 @@ form.addEventListener("input", () => {
   clearTimeout(timer);
   timer = setTimeout(save, PAUSE_MS);
 });
-form.addEventListener("submit", () => {
+form.addEventListener("submit", async (event) => {
   clearTimeout(timer);
   saved = contents();
+  if (!unfinished) return;
+  event.preventDefault();
+  await saving;
+  setTimeout(() => form.requestSubmit(event.submitter));
 });
 
 document.addEventListener("click", async (event) => {
