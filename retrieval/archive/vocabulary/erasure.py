@@ -11,7 +11,7 @@ from retrieval.archive import changes
 from retrieval.archive.signals import terms_erased
 from retrieval.engine.batching import batches
 from retrieval.engine.errors import Refusal
-from retrieval.models import AuditEntry, Case, Diagnosis, ImageType
+from retrieval.models import AuditEntry, Case, Diagnosis, ImageType, Revision
 from retrieval.models.curation import TermChange
 from retrieval.models.names import fold, loosen
 from retrieval.models.vocabulary import Source
@@ -43,12 +43,13 @@ def erase_name(vocabulary: type[ImageType | Diagnosis], name: str, *, by: User) 
     if vocabulary is Diagnosis:
         _keep_wordings_together(Diagnosis.objects.filter(key=key))
     places, _ = vocabulary.objects.filter(key=key).delete()
+    places += _strike_from_revisions(vocabulary, key)
     for term in vocabulary.objects.answering_to(key):
         places += key in map(fold, term.other_names)
         term.synonyms, term.aliases = _without(term.synonyms, {key}), _without(term.aliases, {key})
         term.save()
     if not places + _strike(vocabulary, [name]):
-        raise Refusal("Neither the vocabulary nor its list of changes has this name.")
+        raise Refusal("Neither the vocabulary nor any list of changes has this name.")
     AuditEntry.objects.create(user=by, action="erased a name from the vocabulary")
 
 
@@ -64,6 +65,24 @@ def _keep_wordings_together(doomed: QuerySet[Diagnosis]) -> None:
     for term in Diagnosis.objects.filter(same_as__in=doomed).exclude(pk__in=doomed).order_by("pk"):
         if heirs.setdefault(term.same_as_id, term.pk) != term.pk:
             Diagnosis.objects.filter(pk=term.pk).update(same_as=heirs[term.same_as_id])
+
+
+def _strike_from_revisions(vocabulary: type[ImageType | Diagnosis], key: str) -> int:
+    """Give cases' earlier versions the term's present name, or no term. Returns how many."""
+    field = "diagnosis" if vocabulary is Diagnosis else "type"
+    held = Revision.objects.order_by().values_list("pk", f"snapshot__{field}_names")
+    ids = [pk for pk, names in held.iterator() if key in map(fold, (names or {}).values())]
+    heir = vocabulary.objects.named(key)
+    for batch in batches(ids):
+        revisions = list(Revision.objects.filter(pk__in=batch))
+        for names in (each.snapshot[f"{field}_names"] for each in revisions):
+            for pk in [pk for pk, name in names.items() if fold(name) == key]:
+                if term := vocabulary.objects.filter(pk=pk).first() or heir:
+                    names[pk] = term.name
+                else:
+                    del names[pk]
+        Revision.objects.bulk_update(revisions, ["snapshot"], batch_size=100)
+    return len(ids)
 
 
 def _strike(vocabulary: type[ImageType | Diagnosis], names: list[str]) -> int:

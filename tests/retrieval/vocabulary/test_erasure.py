@@ -4,7 +4,8 @@ from django.urls import reverse
 from retrieval.archive import erasure
 from retrieval.archive.vocabulary import recognise, term
 from retrieval.archive.vocabulary.erasure import forget_unused
-from retrieval.models import Diagnosis
+from retrieval.curation import descriptions
+from retrieval.models import Diagnosis, Revision
 from retrieval.models.curation import TermChange
 from retrieval.vocabulary import editing
 from teaching.models.attempts import ERASED
@@ -20,7 +21,8 @@ def erase(client, curator):
 
 
 def all_that_is_stored():
-    return str([*Diagnosis.objects.values(), *TermChange.objects.values()]).lower()
+    stored = (Diagnosis, TermChange, Revision)
+    return str([list(model.objects.values()) for model in stored]).lower()
 
 
 def test_only_terms_that_came_with_a_case_and_have_none_left_are_forgotten(db):
@@ -47,6 +49,30 @@ def test_a_name_is_erased_wherever_it_has_got_to(erase, curator, first):
     assert "The name is erased" in erase("jo testerton")
     assert "testerton" not in all_that_is_stored()
     assert editing.latest_change(Diagnosis) is None
+
+
+@pytest.mark.parametrize("role", ["diagnosis", "further"])
+@pytest.mark.parametrize(
+    ("first", "restored"), [("rename", ["odd lump"]), ("merge", ["gout"]), ("edit", [])]
+)
+def test_an_earlier_version_does_not_bring_a_name_back(erase, curator, role, first, restored):
+    def naming(name):
+        return {role: [name] if role == "further" else name}
+
+    case, named = make_case(**naming("Jo Testerton")), term(Diagnosis, "Jo Testerton")
+    if first == "rename":
+        named.name = "odd lump"
+        editing.save(named, by=curator)
+    elif first == "merge":
+        editing.merge(named, recognise("gout"), by=curator)
+    case.refresh_from_db()
+    descriptions.save(case, naming("croup"), by=curator, version=case.version)
+    assert "The name is erased" in erase("Jo Testerton")
+    descriptions.restore(case, 1, by=curator, version=case.version)
+    case.refresh_from_db()
+    terms = case.further_diagnoses if role == "further" else filter(None, [case.diagnosis])
+    assert [each.name for each in terms] == restored
+    assert "testerton" not in all_that_is_stored()
 
 
 def test_a_name_in_use_or_unknown_is_not_erased(erase):

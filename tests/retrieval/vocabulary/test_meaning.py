@@ -24,6 +24,8 @@ from tests.support.archive import make_case
         ("horseshoe kidneys", "horseshoe kidney"),
         ("Fracture of the neck of femur", "femoral neck fracture"),
         ("GCT", None),
+        ("NSCLC", "non-small cell lung cancer"),
+        ("Colles'", "Colles fracture"),
         ("Crohn's Disease", "Crohn disease"),
         ("Adenocarcinoma of the Lung", "lung adenocarcinoma"),
         ("necrotizing fasciitis", "necrotising fasciitis"),
