@@ -30,7 +30,7 @@ def test_a_script_carries_on_over_the_same_page(visit, curator):
     page.fill("#case-form [name=history]", "Not saved yet")
     page.fill("#comments textarea", TYPED)
     Session.objects.all().delete()
-    page.locator("#comments form button").last.click()
+    page.get_by_role("button", name="Comment", exact=True).click()
     password = page.get_by_role("dialog").get_by_label("Password")
     password.fill("mistyped")
     password.press("Enter")
