@@ -90,10 +90,11 @@ def lesions(
         if row["outline"] or row.get("mask"):
             image = picture(Path(row["file"]))
             inside = lesion(row, image.shape)
-            yield f"{name} lesions touched", covered(image)[inside].any()
+            yield f"{name} lesions touched", bool(covered(image)[inside].any())
             for _ in range(3 if name in ULTRASOUND else 0):
                 marked = with_calipers(image, inside, random)
-                yield f"{name} lesions touched under drawn calipers", covered(marked)[inside].any()
+                is_touched = bool(covered(marked)[inside].any())
+                yield f"{name} lesions touched under drawn calipers", is_touched
 
 
 def unseen(cases: Path) -> dict[str, list[dict[str, str]]]:

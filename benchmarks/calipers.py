@@ -36,7 +36,7 @@ def around(
         corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)], float)
         corners[:, 0] += corners[:, 1] * random.choice([0, 0, 0.3, -0.3])
         pen.trace(centre + corners * radii * random.uniform(1.1, 2), solid=random.random() < 0.6)
-    return pen.canvas / np.float32(255)
+    return np.asarray(pen.canvas / np.float32(255), np.float32)
 
 
 class _Pen:
@@ -93,7 +93,7 @@ class _Pen:
             self._stroke(
                 *(point + 0.7 * arm * np.array([(0, 1), (1, 0), (0, -1), (-1, 0), (0, 1)]))
             )
-        upright, slanted = [(1, 0), (0, 1)], [(0.8, 0.8), (0.8, -0.8)]
+        upright, slanted = [(1.0, 0.0), (0.0, 1.0)], [(0.8, 0.8), (0.8, -0.8)]
         for way in {"+": upright, "x": slanted, "*": upright + slanted}.get(kind, []):
             self._stroke(point - np.multiply(way, arm), point + np.multiply(way, arm))
 

@@ -47,7 +47,7 @@ def short_name(random: np.random.Generator) -> str:
     if random.random() < 0.25:
         return str(random.integers(100, 100_000))
     name = "".join(random.choice(_SYLLABLES, random.integers(1, 3))) + random.choice(_ENDINGS)
-    return name.upper() if random.random() < 0.7 else name.title()
+    return str(name.upper() if random.random() < 0.7 else name.title())
 
 
 def marker(random: np.random.Generator) -> str:

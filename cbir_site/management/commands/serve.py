@@ -27,6 +27,7 @@ from retrieval.search.warm import warm_up
 from retrieval.work import leases, worker
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_WORKER_GRACE_SECONDS = 2
 
 
 class Command(LookalikeCommand):
@@ -67,9 +68,10 @@ class Command(LookalikeCommand):
         connection.close()
 
         stop = threading.Event()
-        threading.Thread(
+        working = threading.Thread(
             target=self.work, args=[stop], name=worker.THREAD_NAME, daemon=True
-        ).start()
+        )
+        working.start()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             with suppress(KeyboardInterrupt):
@@ -80,7 +82,10 @@ class Command(LookalikeCommand):
             stop.set()
             if loader:
                 loader.terminate()
+            working.join(_WORKER_GRACE_SECONDS)
             leases.hand_back()
+        if working.is_alive():  # an orderly exit would unload the model under it, and abort
+            os._exit(0)
 
     def listen(self, host: str, port: int) -> list[socket.socket]:
         if not 0 < port < 2**16:
