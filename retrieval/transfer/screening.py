@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from cbir_site.guards.bad_text import problem_with
+from cbir_site.unstorable import problem_with
 from retrieval.archive import identity, patients
 from retrieval.engine.errors import Refusal
 from retrieval.engine.imaging.identity import is_full_name, phrases, words_of_identifier

@@ -3,7 +3,6 @@
 An entry has a term's `name`, and any of `FACTS` and `LINKS`. A link holds another term's name.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -11,6 +10,7 @@ from typing import Any, TypeAlias
 from django.db import transaction
 from django.db.models import QuerySet
 
+from cbir_site.unstorable import problem_with
 from retrieval.archive import changes
 from retrieval.archive.vocabulary.lookup import tidied
 from retrieval.archive.vocabulary.meaning import inherit, meaning_of, recognised_by
@@ -249,10 +249,7 @@ def _checked(entry: Entry) -> Entry:
         "name" not in kept
         or not all(isinstance(value, kinds[part]) for part, value in kept.items())
         or not all(isinstance(name, str) and len(name) <= MAX_NAME for name in names)
-        or re.search(
-            "[\0\ud800-\udfff]",
-            "".join([*names, *(v for v in kept.values() if isinstance(v, str))]),
-        )
+        or any(problem_with(text) for text in [*names, *kept.values()] if isinstance(text, str))
         or len(kept.get("radlex", "")) > 20
         or kept.get("nature", "") not in ("", *Nature.values)
         or kept.get("source", Source.CASE) not in Source.values

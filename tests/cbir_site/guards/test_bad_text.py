@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cbir_site.guards.bad_text import problem_with
+from cbir_site.unstorable import problem_with
 from tests.support.api import bearer
 
 PAGE = "/accounts/tokens/"

@@ -56,7 +56,14 @@ def test_an_export_holds_no_term_that_only_other_cases_brought(db):
 
 
 @pytest.mark.parametrize(
-    "entry", [{}, {"name": 3}, {"name": "a", "synonyms": [1]}, {"name": "a", "nature": "odd"}]
+    "entry",
+    [
+        {},
+        {"name": 3},
+        {"name": "a\0"},
+        {"name": "a", "synonyms": [1]},
+        {"name": "a", "nature": "odd"},
+    ],
 )
 def test_a_damaged_entry_is_refused(db, entry):
     with pytest.raises(Refusal, match="damaged"):
