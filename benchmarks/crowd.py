@@ -12,7 +12,7 @@ from benchmarks import archives
 from benchmarks.timing import Row
 
 STUDENTS, ROUNDS = 50, 4
-DONT_KNOW = dict.fromkeys(["type", "tumour", "confidence", "lesion"], "don't know")
+A_GUESS = {"confidence": "25"}
 
 
 def run(cases: Path) -> Iterable[Row]:
@@ -36,7 +36,7 @@ def run(cases: Path) -> Iterable[Row]:
             for turn in range(ROUNDS):
                 image = (cases / others[-1 - number * ROUNDS - turn]["file"]).read_bytes()
                 form = student.post("/search/upload/", files={"image": image})
-                student.post(form.request.path_url, DONT_KNOW).raise_for_status()
+                student.post(form.request.path_url, A_GUESS).raise_for_status()
                 student.answer()
 
         started = time.perf_counter()

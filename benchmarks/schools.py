@@ -91,6 +91,9 @@ def enrol(classroom: Classroom, students: int, attempts_each: int) -> None:
     models = [building.build(case) for case in cases]
     images = dict(Case.objects.values_list("pk", "images__token"))
     assigned = list(Question.objects.filter(item__assignment__classroom=classroom))
+    # A copy of a case that an assignment asks about would get no results.
+    asked = Case.objects.filter(questions__in=assigned)
+    unasked = list(Case.objects.exclude(patient__in=asked.values("patient")))
     with tallies.changing(classroom, Q()):
         for number in range(students):
             student = User.objects.create(username=f"student{number:03}")
@@ -111,7 +114,7 @@ def enrol(classroom: Classroom, students: int, attempts_each: int) -> None:
             for assignment in classroom.assignments.all():
                 Sitting.objects.create(assignment=assignment, student=student)
             for _ in range(SUBMISSIONS):
-                _submit(student, classroom.teacher, _random.choice(cases))
+                _submit(student, classroom.teacher, _random.choice(unasked))
         for assignment in classroom.assignments.all():
             setting.add_up(assignment, assignment.sittings.all())
 
