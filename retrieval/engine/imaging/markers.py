@@ -16,8 +16,9 @@ ALPHABET = "_ABCDEFGHIJKLMNOPQRSTUVWXYZ9.?"
 STRIP_HEIGHT = 24
 
 _SIDE = "(?:R|L|RT|LT|RIGHT|LEFT)"
-_VIEW = """(?:CC|MLO|ML|LM|LMO|XCC[LM]?|AP|PA|LAT|LATERAL|OBL|OBLIQUE|AXIAL|SAG|TRANS|BREAST|DECUB
-    |SUPINE|PRONE|(?:SEMI)?ERECT|UPRIGHT|STANDING|SITTING|PORTABLE|MOBILE|INSP|EXP)"""
+# In some typefaces an O reads as a zero.
+_VIEW = """(?:CC|ML[O9]?|LM[O9]?|XCC[LM]?|AP|PA|LAT|LATERAL|[O9]BL|OBLIQUE|AXIAL|SAG|TRANS|BREAST
+    |DECUB|SUPINE|PRONE|(?:SEMI)?ERECT|UPRIGHT|STANDING|SITTING|PORTABLE|MOBILE|INSP|EXP)"""
 # The reader gives no spaces, so Pal and Par must not pass for a view and a side.
 _HARMLESS = re.compile(
     rf"""[A-Z9] | {_SIDE} | {_SIDE}?{_VIEW}{{1,3}} | (?!PA[LR]$){_VIEW}{{1,3}}{_SIDE}
@@ -48,16 +49,14 @@ def judge(image: Pixels, left: float, top: float, right: float, bottom: float) -
         turned = strip(np.rot90(image), top, image.shape[1] - right, bottom, image.shape[1] - left)
         strips += turned, np.ascontiguousarray(turned[::-1, ::-1])
     readings = [read(each) for each in strips]
-    if (
-        readings[0][1] < _SURE_OF_A_LETTER and height < width < _LONGEST_MARKER * height
-    ):  # the box may be loose
-        inset = height / 8
+    if readings[0][1] < _SURE_OF_A_LETTER and height < width < _LONGEST_MARKER * height:
+        inset = height / 8  # the box may be loose
         readings.append(read(strip(image, left, top + inset, right, bottom - inset)))
-    if any(_HARMLESS.fullmatch(text) and sure > _SURE_OF_MARKER for text, sure in readings):
+    text, sure = max(readings, key=lambda reading: reading[1])
+    if _HARMLESS.fullmatch(text) and sure > _SURE_OF_MARKER:
         return Verdict.MARKER
     if all(not text and sure > _SURE_OF_NOTHING for text, sure in readings):
         return Verdict.NO_TEXT
-    text, sure = readings[0]
     is_legible = _WORD.search(text) and sure > _SURE_OF_A_LETTER ** (len(text) - 1.5)
     return Verdict.TEXT if is_legible else Verdict.ILLEGIBLE
 

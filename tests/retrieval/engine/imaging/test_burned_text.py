@@ -65,6 +65,21 @@ def test_a_readings_probability_sums_over_its_alignments(monkeypatch):
     assert markers.read(None) == ("R", pytest.approx(1 - 0.4 * 0.4))
 
 
+@pytest.mark.parametrize(
+    ("readings", "verdict"),
+    [
+        ([("ZAT", 0.5), ("T", 0.2)], markers.Verdict.TEXT),
+        ([("LEET", 0.3), ("LEFT", 0.8)], markers.Verdict.MARKER),
+        ([("RML9", 0.8)], markers.Verdict.MARKER),
+        ([("R999", 0.8)], markers.Verdict.TEXT),
+    ],
+)
+def test_the_likeliest_reading_decides(monkeypatch, readings, verdict):
+    answers = iter(readings)
+    monkeypatch.setattr(markers, "read", lambda _: next(answers))
+    assert markers.judge(np.zeros((40, 80), np.uint8), 10, 10, 60, 30) is verdict
+
+
 def test_dark_and_coloured_text():
     image, ink = with_text()
     assert covered(255 - image)[ink].all()
