@@ -19,4 +19,5 @@ app.conf.update(
     control_exchange="lookalike",
     event_exchange="lookalike.events",
     task_acks_late=True,  # or a busy process reserves its next task ahead of a more urgent one
+    CELERY_DB_REUSE_MAX=1000,  # tasks for each database connection; the default is one
 )

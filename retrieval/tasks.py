@@ -9,6 +9,7 @@ from billiard import current_process
 from celery import bootsteps, signals
 from django.conf import settings
 from django.core.management import CommandError
+from django.db import close_old_connections
 from django.db import connection as database
 
 from cbir_site.celery import app
@@ -84,6 +85,12 @@ def set_up(**_: Any) -> None:
     except CommandError as error:
         raise SystemExit(str(error)) from None
     database.close()
+
+
+@signals.task_prerun.connect  # type: ignore[untyped-decorator]
+def drop_broken_connections(**_: Any) -> None:
+    """Connections outlive tasks, and the database may have restarted since the last."""
+    close_old_connections()
 
 
 class LookForWork(bootsteps.StartStopStep):  # type: ignore[misc]
