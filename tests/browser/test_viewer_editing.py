@@ -50,7 +50,8 @@ def test_each_kind_keeps_its_slice_window_words_and_finding(editor, case):
     expect(editor.locator(".viewer-window")).to_have_text("W 1800 L 400")
     choose(editor, "Mark it")
     drag(editor, (0.1, 0.1), (0.3, 0.3))
-    editor.get_by_label("Words on the selected mark").press_sequentially("A <b>clot\n")
+    editor.get_by_label("Words on the selected mark").click()  # waits until it is enabled
+    editor.keyboard.type("A <b>clot\n")
     choose(editor, "Mark it")
     press(editor, "0", "PageDown")
     expect(editor.locator(".viewer-position")).to_have_text("4 / 5")
