@@ -30,3 +30,10 @@ async function filesUnder(entry) {
     found.push(...(await Promise.all(batch.map(filesUnder))));
   }
 }
+
+/** On a slow link, files can be chosen before their listener has loaded. Call this once it has. */
+export function announceEarlyChoice(input) {
+  // After Back or a reload, the browser may have put back a choice that was already sent.
+  const isNewVisit = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+  if (isNewVisit && input.files.length) input.dispatchEvent(new Event("change", { bubbles: true }));
+}

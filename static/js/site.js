@@ -1,5 +1,6 @@
 // Behaviour that every page shares: failed requests, menus, confirmations and drop zones.
 
+import { announceEarlyChoice } from "./dropped-files.js";
 import "./session.js";
 
 const toast = document.getElementById("request-failed");
@@ -68,6 +69,7 @@ document.addEventListener("change", ({ target }) => {
     if (box.name === target.dataset.checkAll) box.checked = target.checked;
   }
 });
+document.querySelectorAll("input[type=file][data-autosubmit]").forEach(announceEarlyChoice);
 
 for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, ({ target }) => {

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from retrieval.archive import erasure
@@ -126,3 +127,23 @@ def test_an_erased_picture_is_brought_back_on_request_as_a_follow_up(visit, teac
     page.get_by_role("button", name="Bring them back").click()
     page.wait_for_url("**/curate/cases/**")
     assert [each.study for each in case.series.all()] == ["", "A year later"]
+
+
+@pytest.mark.parametrize(
+    ("path", "field", "script", "next_page"),
+    [
+        ("/upload/", "#files", "**/upload/page.js", "/curate/cases/"),
+        ("/", "#query-file", "**/js/site.js", "image="),
+    ],
+)
+def test_a_file_chosen_before_the_scripts_arrive_is_sent(
+    visit, teacher, archive, path, field, script, next_page
+):
+    page, held = visit(teacher, "/lab/"), []
+    page.route(script, lambda route: held.append(route))
+    with page.expect_request(script):
+        page.goto(path, wait_until="commit")
+    page.set_input_files(field, file_of(series(1)[0], "IM0001"))
+    held.pop().continue_()
+    page.unroute(script)
+    expect(page).to_have_url(re.compile(next_page))

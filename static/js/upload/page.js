@@ -1,7 +1,7 @@
 // The upload page: send the files a few at a time, have them made into cases, show the result.
 // File names are shown while they matter, but never leave the browser.
 
-import { chosenFiles, droppedFiles } from "../dropped-files.js";
+import { announceEarlyChoice, chosenFiles, droppedFiles } from "../dropped-files.js";
 import { heldFiles, showMasks } from "./masks.js";
 import { fetchSignedIn, post } from "./sending.js";
 
@@ -157,6 +157,7 @@ for (const input of [byId("files"), byId("folder")]) {
     input.value = "";
   });
 }
+announceEarlyChoice(byId("files"));
 byId("choose-folder").addEventListener("click", () => byId("folder").click());
 byId("retry").addEventListener("click", () => {
   tally.added -= unsent.length;
